@@ -1,0 +1,1 @@
+//! Following logs as they are written, from pipes, files and pods.

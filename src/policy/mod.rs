@@ -1,0 +1,1 @@
+//! Config, allowances, baselines and the gate.

@@ -1,0 +1,5 @@
+//! The report and its writers.
+
+mod model;
+
+pub use model::*;

@@ -1,0 +1,1 @@
+//! Reads every input and judges each run.

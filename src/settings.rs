@@ -1,0 +1,135 @@
+//! What to look at and where the limits lie, validated once at the edge.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use globset::GlobSet;
+
+use crate::report::ObjectRef;
+
+/// How passes are judged.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The limits for objects that no scope selects.
+    pub thresholds: Thresholds,
+    /// Limits for some objects; the last scope that selects an object applies.
+    pub scopes: Vec<(Selector, Thresholds)>,
+    /// Objects that this does not select are left out.
+    pub filter: Selector,
+    /// Earlier records are left out.
+    pub since: Option<DateTime<Utc>>,
+    /// Later records are left out.
+    pub until: Option<DateTime<Utc>>,
+}
+
+impl Settings {
+    /// The limits for one object, or for a controller's lines that name none.
+    pub fn thresholds_for(
+        &self,
+        controller: Option<&str>,
+        object: Option<&ObjectRef>,
+    ) -> &Thresholds {
+        self.scopes
+            .iter()
+            .rfind(|(selector, _)| selector.selects(controller, object))
+            .map_or(&self.thresholds, |(_, thresholds)| thresholds)
+    }
+}
+
+/// Selects objects by globs. A part that is `None` selects everything.
+#[derive(Clone, Debug, Default)]
+pub struct Selector {
+    /// Controller names.
+    pub controller: Option<GlobSet>,
+    /// Object kinds.
+    pub kind: Option<GlobSet>,
+    /// Namespaces.
+    pub namespace: Option<GlobSet>,
+    /// Object names.
+    pub name: Option<GlobSet>,
+}
+
+impl Selector {
+    /// Whether every part that is set matches. What the log does not name matches no glob.
+    pub fn selects(&self, controller: Option<&str>, object: Option<&ObjectRef>) -> bool {
+        [
+            (&self.controller, controller),
+            (&self.kind, object.and_then(|o| o.kind.as_deref())),
+            (&self.namespace, object.and_then(|o| o.namespace.as_deref())),
+            (&self.name, object.map(|o| o.name.as_str())),
+        ]
+        .into_iter()
+        .all(|(globs, value)| globs.as_ref().is_none_or(|g| value.is_some_and(|v| g.is_match(v))))
+    }
+
+    /// Whether any part is set.
+    pub fn is_set(&self) -> bool {
+        [&self.controller, &self.kind, &self.namespace, &self.name]
+            .iter()
+            .any(|part| part.is_some())
+    }
+}
+
+/// The limits at which each kind is reported.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Thresholds {
+    /// How much of each object's beginning is left out.
+    pub settle: Duration,
+    /// No-op passes a minute, for each object in any five minutes. Replaces the `noop-loop` rule.
+    pub max_noop_rate: Option<f64>,
+    /// A controller's largest share of no-op passes.
+    pub max_noop_ratio: Option<f64>,
+    /// `noop-loop`: no-op passes in a row.
+    pub noop_passes: usize,
+    /// `noop-loop`: the time that they must cover.
+    pub noop_span: Duration,
+    /// `noop-loop`: passes that are typically this far apart are a resync.
+    pub noop_gap: Duration,
+    /// `hot-loop`: passes in a row.
+    pub hot_passes: usize,
+    /// `hot-loop`: the typical time from one start to the next.
+    pub hot_gap: Duration,
+    /// `error-loop`: repeats of the error.
+    pub error_repeats: usize,
+    /// `error-loop`: how long a loop that recovered must have lasted.
+    pub error_span: Duration,
+    /// `conflict-loop`: conflicts on one object.
+    pub conflicts: usize,
+    /// `conflict-loop`: the time that they must cover.
+    pub conflict_span: Duration,
+    /// `flapping`: changes back and forth.
+    pub flap_changes: usize,
+    /// `flapping`: the time within which they must fall.
+    pub flap_window: Duration,
+    /// `stuck`: how long a pass may stay unfinished.
+    pub stuck_after: Duration,
+    /// `restart`: restarts in quick succession that make a crash loop.
+    pub crash_loop_restarts: usize,
+    /// A loop that lasted this long is an error even if it has ended.
+    pub error_after: Duration,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        let seconds = Duration::from_secs;
+        Self {
+            settle: Duration::ZERO,
+            max_noop_rate: None,
+            max_noop_ratio: None,
+            noop_passes: 6,
+            noop_span: seconds(30),
+            noop_gap: seconds(50),
+            hot_passes: 20,
+            hot_gap: seconds(2),
+            error_repeats: 5,
+            error_span: seconds(30),
+            conflicts: 10,
+            conflict_span: seconds(60),
+            flap_changes: 4,
+            flap_window: seconds(600),
+            stuck_after: seconds(120),
+            crash_loop_restarts: 3,
+            error_after: seconds(300),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Folders, archives, object storage and shards.

@@ -1,0 +1,7 @@
+//! Tests of the real binary, with a module for each topic.
+#![allow(clippy::unwrap_used)]
+
+mod archives;
+mod gate;
+mod live;
+mod why;

@@ -1,0 +1,1 @@
+//! Causes, `explain` and audit logs.
