@@ -1,5 +1,6 @@
 //! The report and its writers.
 
+mod join;
 mod model;
 
 pub use model::*;

@@ -197,6 +197,21 @@ pub struct Finding {
     pub message: String,
     /// Why it happens, where that can be told.
     pub cause: Option<String>,
+    /// What starts each pass, where that can be told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
+    /// How the cause is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause_basis: Option<CauseBasis>,
+    /// The paths of the fields that keep changing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
+    /// The clients that write them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub writers: Vec<String>,
+    /// The rate of requests to the API server that change nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wasted_writes_per_minute: Option<f64>,
     /// What to try next.
     pub hint: String,
     /// The error that repeats, with the object's name and all that varies masked. Findings that
@@ -214,6 +229,36 @@ pub struct Finding {
     /// How it compares with the baseline, if one was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Standing>,
+}
+
+/// What starts each pass of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    /// A `RequeueAfter` or a resync.
+    Timer,
+    /// The retry of a failed pass.
+    ErrorRetry,
+    /// The controller's own write.
+    OwnWrite,
+    /// A watch on a related object.
+    Watch,
+    /// Another writer that undoes the controller's write.
+    Fight,
+    /// A desired state that never equals the live one.
+    NeverEqual,
+}
+
+/// How a cause is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CauseBasis {
+    /// The log says so.
+    Stated,
+    /// The timing of the passes suggests it.
+    Inferred,
+    /// The API server's audit log shows it.
+    Audit,
 }
 
 /// Passes over time, in equal slices.

@@ -1,0 +1,1 @@
+//! Joins the reports of several runs or shards.
