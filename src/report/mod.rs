@@ -1,6 +1,8 @@
 //! The report and its writers.
 
 mod join;
+mod merge;
 mod model;
 
+pub use merge::MergeError;
 pub use model::*;
