@@ -79,6 +79,41 @@ pub struct Gate {
     /// What could not be seen, each with its cause and the way out. Any of these means exit status 2.
     #[serde(default)]
     pub errors: Vec<String>,
+    /// What kept running when `--quiet-for` timed out. It fails the gate as an error would.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsettled: Option<String>,
+    /// What the verdict was asked to be based on. `hotloop merge` takes it over from the shards.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Terms>,
+}
+
+/// What a verdict was asked to be based on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Terms {
+    /// The least severity that fails the gate.
+    pub fail_on: FailOn,
+    /// Whether a no-op budget was set.
+    pub budget: bool,
+    /// Whether a log with nothing in it is accepted.
+    pub allow_empty: bool,
+    /// The budgets, filters and time bounds of the command line, each as `--flag value`.
+    pub flags: Vec<String>,
+}
+
+/// The least severity that fails the gate.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    /// Errors.
+    #[default]
+    Error,
+    /// Errors and warnings.
+    Warning,
+    /// No finding does.
+    Never,
 }
 
 /// How bad a finding is.

@@ -1,0 +1,139 @@
+//! Gathers findings that a person reads as one: the same fault in several runs, many objects that
+//! fail for one cause and, in a long report, one controller's objects that loop alike.
+
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+
+use super::words::{counted, number};
+use super::{Finding, ObjectRef, Report, Severity, Standing};
+use crate::kinds::Kind;
+
+/// Findings that read as one, the worst first.
+pub(super) struct Group<'a> {
+    pub(super) findings: Vec<&'a Finding>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Bond<'a> {
+    Alone(usize),
+    Fault(&'a str),
+    Error(&'a str),
+    Controller(Option<&'a str>, Option<&'a str>),
+}
+
+/// The groups of a report, those that fail the gate first and excused ones last. If there are more
+/// than `room`, each controller's findings of one kind become one group.
+pub(super) fn group(report: &Report, room: usize) -> Vec<Group<'_>> {
+    let groups = gather(report, room, |index, finding| match finding.run {
+        Some(_) => Bond::Fault(&finding.id),
+        None => Bond::Alone(index),
+    });
+    let by_controller = || {
+        gather(report, usize::MAX, |_, finding| {
+            let object_kind = finding.object.as_ref().and_then(|object| object.kind.as_deref());
+            Bond::Controller(finding.owner(), object_kind)
+        })
+    };
+    let mut groups = groups.or_else(by_controller).unwrap_or_default();
+    groups.sort_by_key(|group| group.worst().is_excused());
+    groups
+}
+
+/// Each finding on its own.
+pub(super) fn singly(report: &Report) -> Vec<Group<'_>> {
+    report.findings.iter().map(|finding| Group { findings: vec![finding] }).collect()
+}
+
+/// Gives up as soon as there are more than `room` groups.
+fn gather<'a>(
+    report: &'a Report,
+    room: usize,
+    bond: impl Fn(usize, &'a Finding) -> Bond<'a>,
+) -> Option<Vec<Group<'a>>> {
+    type Key<'a> = (Kind, Option<Severity>, Option<&'a str>, bool, Bond<'a>);
+    let mut groups = IndexMap::<Key, Vec<_>, RandomState>::default();
+    for (index, finding) in report.findings.iter().enumerate() {
+        let bond = match &finding.error {
+            Some(error) if finding.object.is_some() => Bond::Error(error),
+            _ => bond(index, finding),
+        };
+        // One fault may be an error in one run and a warning in the next.
+        let severity = (!matches!(bond, Bond::Fault(_))).then_some(finding.severity);
+        let known = finding.baseline == Some(Standing::Known);
+        let key = (finding.kind, severity, finding.allowed.as_deref(), known, bond);
+        groups.entry(key).or_default().push(finding);
+        if groups.len() > room {
+            return None;
+        }
+    }
+    Some(groups.into_values().map(|findings| Group { findings }).collect())
+}
+
+impl<'a> Group<'a> {
+    pub(super) fn worst(&self) -> &'a Finding {
+        self.findings[0]
+    }
+
+    /// Its objects, each once.
+    pub(super) fn objects(&self) -> IndexSet<&'a ObjectRef, RandomState> {
+        self.findings.iter().filter_map(|finding| finding.object.as_ref()).collect()
+    }
+
+    /// The error that all of its findings share.
+    pub(super) fn shared_error(&self) -> Option<&'a str> {
+        self.worst().error.as_deref().filter(|_| self.findings.len() > 1)
+    }
+
+    /// What it is about: one object, or how many of which kind.
+    pub(super) fn subject(&self) -> String {
+        let (worst, objects) = (self.worst(), self.objects());
+        if objects.len() < 2 {
+            return worst.subject();
+        }
+        let kind = objects[0].kind.as_ref();
+        let mut subject = match kind.filter(|_| objects.iter().all(|o| o.kind.as_ref() == kind)) {
+            Some(kind) => counted(objects.len(), &format!("{kind} object")),
+            None => counted(objects.len(), "object"),
+        };
+        let has_one_owner = self.findings.iter().all(|finding| finding.owner() == worst.owner());
+        if let Some(owner) = worst.owner().filter(|_| has_one_owner) {
+            subject += &format!(" ({owner})");
+        }
+        subject
+    }
+
+    /// The first of its objects by name, if there are several.
+    pub(super) fn members(&self, limit: usize) -> Option<String> {
+        let objects = self.objects();
+        let names = objects.iter().map(|object| match &object.namespace {
+            Some(namespace) => format!("{namespace}/{}", object.name),
+            None => object.name.clone(),
+        });
+        (objects.len() > 1).then(|| first_of(names, limit))
+    }
+
+    /// In which runs it shows, and since when; nothing if there is only one run.
+    pub(super) fn spread(&self, report: &Report) -> Option<String> {
+        let of_runs = report.summary.runs;
+        if of_runs < 2 {
+            return None;
+        }
+        let runs: IndexSet<_, RandomState> =
+            self.findings.iter().filter_map(|finding| finding.run.as_deref()).collect();
+        let mut spread = format!("in {} of {}", runs.len().max(1), counted(of_runs, "run"));
+        let first = self.findings.iter().filter_map(|finding| finding.start).min();
+        let last = self.findings.iter().filter_map(|finding| finding.end).max();
+        if let (Some(first), Some(last)) = (first, last) {
+            let [first, last] = [first, last].map(|time| time.format("%Y-%m-%d %H:%M"));
+            spread += &format!(", first seen {first}, last seen {last}");
+        }
+        Some(spread)
+    }
+}
+
+/// A list such as `a, b and 7 more`.
+fn first_of(items: impl ExactSizeIterator<Item = String>, limit: usize) -> String {
+    let hidden = items.len().saturating_sub(limit);
+    let list = items.take(limit).collect::<Vec<_>>().join(", ");
+    if hidden == 0 { list } else { format!("{list} and {} more", number(hidden as u64)) }
+}
