@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+#[cfg(feature = "cloud")]
+use super::cloud::list as list_url;
 use super::entry::{Entry, Found, LeftOut, Visit, failed};
 use super::file_names::LogName;
 use super::place::{Place, ancestors, split_last};
@@ -31,6 +33,8 @@ pub(super) struct File {
 pub(super) enum Store {
     Stdin,
     Disk(PathBuf),
+    #[cfg(feature = "cloud")]
+    Cloud(super::cloud::Object),
 }
 
 /// What one argument, or one match of a glob, stands for.
@@ -60,9 +64,16 @@ impl Listing {
                 reads_stdin = true;
                 continue;
             }
-            match local::list(path, &mut listing.left_out) {
+            let text = path.to_string_lossy();
+            let (shown, found) = match split_url(&text) {
+                Some((scheme, rest)) => {
+                    (without_secrets(&text), list_url(scheme, rest).map(|root| vec![root]))
+                }
+                None => (text.to_string(), local::list(path, &mut listing.left_out)),
+            };
+            match found {
                 Ok(found) => roots.extend(found),
-                Err(error) => listing.left_out.failed.push(failed(&path.to_string_lossy(), error)),
+                Err(error) => listing.left_out.failed.push(failed(&shown, error)),
             }
         }
         listing.add(roots);
@@ -97,10 +108,11 @@ impl Listing {
             (file.entry.place.path(), !file.entry.named, &file.entry.path)
         }
         self.files.sort_by(|a, b| order(a).cmp(&order(b)));
-        // Names that are not UTF-8 can read alike and still be two files.
         self.files.dedup_by(|a, b| {
             let path = a.entry.place.path();
-            path == b.entry.place.path() && !path.contains(char::REPLACEMENT_CHARACTER)
+            // Two files can read alike: names that are not UTF-8, and URLs without their query.
+            let is_exact = !path.contains(char::REPLACEMENT_CHARACTER) && a.size.is_some();
+            is_exact && path == b.entry.place.path()
         });
         let mut seen = HashSet::new();
         self.left_out.skipped.retain(|skipped| seen.insert(skipped.path.clone()));
@@ -116,12 +128,42 @@ impl File {
         }
     }
 
+    /// Says that the file will be opened soon.
+    pub fn prefetch(&self) {
+        #[cfg(feature = "cloud")]
+        if let Store::Cloud(object) = &self.store {
+            object.prefetch();
+        }
+    }
+
     fn open(&self) -> io::Result<Box<dyn Read>> {
         match &self.store {
             Store::Stdin => local::open_stdin(),
             Store::Disk(path) => local::open(path, self.size),
+            #[cfg(feature = "cloud")]
+            Store::Cloud(object) => Ok(object.open()),
         }
     }
+}
+
+fn split_url(text: &str) -> Option<(&str, &str)> {
+    text.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|b| b.is_ascii_alphanumeric()))
+}
+
+#[cfg(not(feature = "cloud"))]
+fn list_url(_scheme: &str, _rest: &str) -> io::Result<Root> {
+    Err(io::Error::other("this build reads no URLs; install hotloop with its `cloud` feature"))
+}
+
+/// A web address without its password and its query, which may hold a signature.
+pub(super) fn without_secrets(url: &str) -> String {
+    let Some((scheme, rest)) = split_url(url).filter(|(scheme, _)| scheme.starts_with("http"))
+    else {
+        return url.to_owned();
+    };
+    let rest = rest.split(['?', '#']).next().unwrap_or_default();
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or_default())
 }
 
 /// The deepest folder that holds all roots.

@@ -2,6 +2,8 @@
 //!
 //! Paths are listed, the files are grouped by run, and each file is unpacked into its streams.
 
+#[cfg(feature = "cloud")]
+mod cloud;
 mod compression;
 mod copies;
 mod entry;

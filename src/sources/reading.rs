@@ -19,6 +19,8 @@ use super::unpack::Latched;
 const SMALL_ENTRY: u64 = 512 << 10;
 /// For each thread, the copied entries that may wait for one.
 const WAITING_ENTRIES: usize = 4;
+/// How many of the next files may be on their way from object storage.
+const FILES_AHEAD: usize = 16;
 
 /// All that was read of one cluster or CI run, without copies.
 pub(crate) struct Run<R> {
@@ -58,6 +60,7 @@ pub(crate) fn read_runs<R: Send + Sync, T: Send>(
         loop {
             let position = next.fetch_add(1, Ordering::Relaxed);
             let Some(&(pending, file)) = queue.get(position) else { return };
+            queue.iter().skip(position).take(FILES_AHEAD).for_each(|(_, file)| file.prefetch());
             let streams = reader.read_file(file, pending.group);
             if let Some(streams) = pending.add(position, streams) {
                 let runs: Vec<_> = by_run(streams, |stream| &stream.entry.place).collect();
