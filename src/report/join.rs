@@ -9,7 +9,7 @@ use super::{Fault, Finding, Report, SCHEMA_VERSION, Summary};
 
 impl Report {
     /// Joins reports on separate inputs: sums them, puts the worst finding first, and rolls up
-    /// each fault over the runs. Of their gates, only the errors are kept.
+    /// each fault over the runs. Of their gates, only the terms and the errors are kept.
     pub fn join(parts: Vec<Report>) -> Report {
         let mut report = Self::concatenate(parts);
         report.shorten_run_names();
@@ -24,6 +24,7 @@ impl Report {
         let mut all = Report { schema_version: SCHEMA_VERSION, ..Report::default() };
         for part in parts {
             all.summary.add(&part.summary);
+            all.gate.terms = all.gate.terms.or(part.gate.terms);
             all.gate.errors.extend(part.gate.errors);
             append(&mut all.findings, part.findings);
             append(&mut all.notes, part.notes);

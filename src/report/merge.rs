@@ -1,6 +1,6 @@
 //! Checks that reports are the shards of one scan, and joins them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Report, SCHEMA_VERSION};
 
@@ -46,7 +46,9 @@ impl Report {
             let Some(shard) = report.shard.clone().filter(|shard| shard.index < shard.count) else {
                 return Err(MergeError::NotAShard(name));
             };
-            let scan = (shard.count, shard.scan);
+            let terms = report.gate.terms.as_ref();
+            let flags: BTreeSet<_> = terms.iter().flat_map(|terms| &terms.flags).cloned().collect();
+            let scan = (shard.count, shard.scan, flags, terms.map(|terms| terms.fail_on));
             let (first_name, first_scan) =
                 first.get_or_insert_with(|| (name.clone(), scan.clone()));
             if scan != *first_scan {
@@ -60,7 +62,7 @@ impl Report {
                 ));
             }
         }
-        let (_, (count, _)) = first.ok_or(MergeError::Empty)?;
+        let (_, (count, ..)) = first.ok_or(MergeError::Empty)?;
         let missing = (0..count).filter(|index| !by_index.contains_key(index));
         let missing: Vec<String> =
             missing.take(MISSING_SHOWN).map(|index| format!("{index}/{count}")).collect();
