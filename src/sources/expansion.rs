@@ -5,6 +5,8 @@ use std::io::{self, Read};
 
 const FREE_BYTES: u64 = 1 << 30;
 const MAX_RATIO: u64 = 1000;
+/// What an entry counts for beside its content, so that millions of empty ones are a bomb too.
+const ENTRY_BYTES: u64 = 4 << 10;
 /// Each bomb costs a gibibyte of work, so only so many of one file's are stepped over.
 const BOMBS_FORGIVEN: u32 = 2;
 
@@ -23,9 +25,14 @@ impl Expansion {
         Limited { decoder, consumed, produced: 0, file: self }
     }
 
-    /// Whether nothing more of this file is worth opening.
-    pub fn check(&self) -> io::Result<()> {
-        if is_bomb(self.produced.get(), self.fetched.get()) { Err(refusal()) } else { Ok(()) }
+    /// Fails once nothing more of this file is worth opening.
+    pub fn admit_entry(&self) -> io::Result<()> {
+        self.produced.update(|total| total + ENTRY_BYTES);
+        if self.is_exceeded() { Err(refusal()) } else { Ok(()) }
+    }
+
+    fn is_exceeded(&self) -> bool {
+        is_bomb(self.produced.get(), self.fetched.get())
     }
 }
 
@@ -51,7 +58,7 @@ struct Limited<'a, R> {
 impl<R: Read> Read for Limited<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let file = self.file;
-        if is_bomb(self.produced, self.consumed.get()) || file.check().is_err() {
+        if is_bomb(self.produced, self.consumed.get()) || file.is_exceeded() {
             // Taking its bytes off the file's account lets the entries after it be read.
             if file.bombs.replace(file.bombs.get() + 1) < BOMBS_FORGIVEN {
                 file.produced.update(|total| total.saturating_sub(self.produced));

@@ -6,6 +6,7 @@
 mod cloud;
 mod compression;
 mod copies;
+mod early;
 mod entry;
 mod expansion;
 mod file_names;
@@ -18,6 +19,7 @@ mod progress;
 mod reading;
 mod runs;
 mod shard;
+mod streams;
 mod tar;
 mod unpack;
 mod zip;

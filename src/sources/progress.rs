@@ -46,11 +46,15 @@ impl Progress {
         }
     }
 
-    /// `unread` is the rest of a file that turned out not to be a log.
-    pub fn finish_file(&self, unread: u64) {
+    pub fn expect_again(&self, file: &File) {
+        if let Some(bar) = &self.bar {
+            bar.inc_length(file.size.unwrap_or(0));
+        }
+    }
+
+    pub fn finish_file(&self) {
         if let Some(bar) = &self.bar {
             let done = self.files_done.fetch_add(1, Ordering::Relaxed) + 1;
-            bar.inc(unread);
             bar.set_message(format!("{done}/{} files", self.files));
         }
     }

@@ -1,24 +1,20 @@
 //! Reads the files of a plan on all cores, and hands over each run as soon as it is complete.
 
-use std::cell::Cell;
 use std::io::Read;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
 use super::Input;
-use super::copies::{Content, Fingerprinter, originals};
-use super::entry::{Entry, Found, LeftOut, skipped};
+use super::copies::originals;
+use super::early::EarlyRuns;
+use super::entry::{LeftOut, skipped};
 use super::listing::File;
 use super::progress::Progress;
 use super::runs::{Group, Plan, by_run};
-use super::unpack::Latched;
+use super::streams::{Stream, StreamReader, in_order, lock};
 
-/// An archive's entries up to this size are copied out, so that another core can read them.
-const SMALL_ENTRY: u64 = 512 << 10;
-/// For each thread, the copied entries that may wait for one.
-const WAITING_ENTRIES: usize = 4;
 /// How many of the next files may be on their way from object storage.
 const FILES_AHEAD: usize = 16;
 
@@ -35,49 +31,33 @@ pub(crate) struct Run<R> {
 
 /// Calls `read` with each stream and `judge` with each run. Only the runs in hand are held in
 /// memory. What comes back is in the same order at any thread count.
-pub(crate) fn read_runs<R: Send + Sync, T: Send>(
+///
+/// Both may be called again for an archive whose runs are not stored one after another, so only
+/// what they return should count.
+pub(crate) fn read_runs<R: Send + Sync, T: Send + Sync>(
     plan: Plan,
     show_progress: bool,
     read: impl Fn(&Input, &mut dyn Read) -> R + Sync,
     judge: impl Fn(Run<R>) -> T + Sync,
 ) -> (Vec<T>, LeftOut) {
     let Plan { groups, has_one_group, left_out } = plan;
-    let pending: Vec<Pending<'_, R>> = groups.iter().map(Pending::new).collect();
-    let queue: Vec<(&Pending<'_, R>, &File)> = (pending.iter())
+    let pending: Vec<Pending<'_, R, T>> = groups.iter().map(Pending::new).collect();
+    let queue: Vec<(&Pending<'_, R, T>, &File)> = (pending.iter())
         .flat_map(|pending| pending.group.files.iter().map(move |file| (pending, file)))
         .collect();
-    let reader = Reader {
-        read,
-        progress: Progress::new(queue.iter().map(|(_, file)| *file), show_progress),
-        has_one_file: queue.len() == 1,
-        has_one_group,
-        left_out: Mutex::new(left_out),
-    };
-    let verdicts = Mutex::new(Vec::new());
+    let progress = Progress::new(queue.iter().map(|(_, file)| *file), show_progress);
+    let reader = StreamReader { read: &read, progress: &progress, has_one_file: queue.len() == 1 };
+    let driver = Driver { reader, judge: &judge, has_one_group, left_out: Mutex::new(left_out) };
+
     let next = AtomicUsize::new(0);
     // Taking files in order finishes runs in order, which a parallel iterator would not.
     let work = || {
         loop {
             let position = next.fetch_add(1, Ordering::Relaxed);
             let Some(&(pending, file)) = queue.get(position) else { return };
-            queue.iter().skip(position).take(FILES_AHEAD).for_each(|(_, file)| file.prefetch());
-            let streams = reader.read_file(file, pending.group);
-            if let Some(streams) = pending.add(position, streams) {
-                let runs: Vec<_> = by_run(streams, |stream| &stream.entry.place).collect();
-                let is_one_of_many = runs.len() > 1 || !has_one_group;
-                let judged: Vec<T> = (runs.into_par_iter())
-                    .map(|(name, streams)| {
-                        let readings = reader.without_copies(streams);
-                        judge(Run {
-                            name,
-                            readings,
-                            is_one_of_many,
-                            counted_elsewhere: pending.group.counted_elsewhere,
-                        })
-                    })
-                    .collect();
-                lock(&verdicts).push((&pending.group.run, judged));
-            }
+            queue[position..].iter().take(FILES_AHEAD).for_each(|(_, file)| file.prefetch());
+            driver.take(pending, position, file);
+            progress.finish_file();
         }
     };
     rayon::scope(|scope| {
@@ -86,29 +66,33 @@ pub(crate) fn read_runs<R: Send + Sync, T: Send>(
         }
         work();
     });
-    let mut verdicts = take(&verdicts);
-    verdicts.sort_by_key(|(run, _)| *run);
-    let mut left_out = take(&reader.left_out);
+
+    let mut left_out = std::mem::take(&mut *lock(&driver.left_out));
+    let mut verdicts = Vec::new();
+    for (verdict, copies) in
+        pending.iter().flat_map(|group| std::mem::take(&mut *lock(&group.judged)))
+    {
+        verdicts.push(verdict);
+        left_out.append(copies);
+    }
     left_out.failed.sort_by(|a, b| (&a.path, &a.error).cmp(&(&b.path, &b.error)));
     left_out.skipped.sort_by(|a, b| (&a.path, &a.reason).cmp(&(&b.path, &b.reason)));
-    (verdicts.into_iter().flat_map(|(_, judged)| judged).collect(), left_out)
+    (verdicts, left_out)
 }
 
-struct Stream<R> {
-    entry: Entry,
-    content: Option<Content>,
-    reading: R,
-}
+/// The verdict on a run, and the copies that were left out of it.
+type Judged<T> = (T, LeftOut);
 
 /// A group whose files are being read.
-struct Pending<'a, R> {
+struct Pending<'a, R, T> {
     group: &'a Group,
     files: Mutex<Vec<(usize, Vec<Stream<R>>)>>,
+    judged: Mutex<Vec<Judged<T>>>,
 }
 
-impl<'a, R> Pending<'a, R> {
+impl<'a, R, T> Pending<'a, R, T> {
     fn new(group: &'a Group) -> Self {
-        Self { group, files: Mutex::default() }
+        Self { group, files: Mutex::default(), judged: Mutex::default() }
     }
 
     /// Returns all streams of the group, in order, if this file was its last.
@@ -120,81 +104,53 @@ impl<'a, R> Pending<'a, R> {
     }
 }
 
-struct Reader<F> {
-    read: F,
-    progress: Progress,
-    has_one_file: bool,
+struct Driver<'a, R, T> {
+    reader: StreamReader<'a, R>,
+    judge: &'a (dyn Fn(Run<R>) -> T + Sync),
     has_one_group: bool,
     left_out: Mutex<LeftOut>,
 }
 
-impl<R: Send, F: Fn(&Input, &mut dyn Read) -> R + Sync> Reader<F> {
-    fn read_file(&self, file: &File, group: &Group) -> Vec<Stream<R>> {
+impl<R: Send + Sync, T: Send + Sync> Driver<'_, R, T> {
+    /// Reads a file, and judges its group if no other file of that is left.
+    fn take(&self, pending: &Pending<'_, R, T>, position: usize, file: &File) {
+        let group = pending.group;
         let run = if self.has_one_group { "" } else { &group.run };
-        let fetched = Cell::new(0);
-        let count = |bytes| {
-            fetched.update(|total| total + bytes);
-            self.progress.add_bytes(bytes);
-        };
-        let streams = Mutex::new(Vec::with_capacity(1));
-        let keep = |number: usize, stream| lock(&streams).push((number, stream));
-        let waiting = AtomicUsize::new(0);
-        let max_waiting = WAITING_ENTRIES * (rayon::current_num_threads() - 1);
-        let mut left_out = LeftOut::default();
-        let mut number = 0;
-        rayon::in_place_scope(|scope| {
-            file.unpack(&count, &mut |found| match found {
-                Found::Failed(source) => left_out.failed.push(source),
-                Found::Skipped(file) => left_out.skipped.push(file),
-                Found::Stream(entry, reader) => {
-                    number += 1;
-                    let is_whole_file = entry.path == file.entry.path;
-                    if is_whole_file || waiting.load(Ordering::Relaxed) >= max_waiting {
-                        let is_alone = is_whole_file && self.has_one_file;
-                        return keep(
-                            number,
-                            self.read_stream(entry.clone(), run, reader, is_alone),
-                        );
-                    }
-                    let (entry, mut reader, mut head) =
-                        (entry.clone(), Latched::new(reader), Vec::new());
-                    let length = reader.by_ref().take(SMALL_ENTRY).read_to_end(&mut head);
-                    if !length.is_ok_and(|length| (length as u64) < SMALL_ENTRY) {
-                        let mut whole = head.as_slice().chain(reader);
-                        return keep(number, self.read_stream(entry, run, &mut whole, false));
-                    }
-                    waiting.fetch_add(1, Ordering::Relaxed);
-                    let (keep, waiting, number) = (&keep, &waiting, number);
-                    scope.spawn(move |_| {
-                        keep(number, self.read_stream(entry, run, &mut head.as_slice(), false));
-                        waiting.fetch_sub(1, Ordering::Relaxed);
-                    });
-                }
-            });
+        let judge_early = |name, streams| self.judge_run(group, name, streams, true);
+        let mut early = EarlyRuns::new(&judge_early);
+        // Judging early is a bet, which is only safe on a file that can be read again.
+        let may_bet = group.files.len() == 1 && file.size.is_some();
+        let (mut streams, mut left_out) = self.reader.read_file(file, run, &mut |held| {
+            if may_bet {
+                early.relieve(held);
+            }
         });
-        lock(&self.left_out).append(left_out);
-        self.progress.finish_file(file.size.unwrap_or(0).saturating_sub(fetched.get()));
-        in_order(take(&streams)).collect()
-    }
-
-    /// A stream that `is_alone` can have no copy, and is spared the hashing.
-    fn read_stream(
-        &self,
-        entry: Entry,
-        run: &str,
-        reader: &mut dyn Read,
-        is_alone: bool,
-    ) -> Stream<R> {
-        let input = entry.input(run);
-        if is_alone {
-            return Stream { reading: (self.read)(&input, reader), content: None, entry };
+        if !early.is_empty() {
+            if let Some(judged) = early.finish(streams) {
+                lock(&self.left_out).append(left_out);
+                *lock(&pending.judged) = judged;
+                return;
+            }
+            self.reader.progress.expect_again(file);
+            (streams, left_out) = self.reader.read_file(file, run, &mut |_| ());
         }
-        let mut reader = Fingerprinter::new(reader);
-        let reading = (self.read)(&input, &mut reader);
-        Stream { entry, content: reader.content(), reading }
+        lock(&self.left_out).append(left_out);
+        if let Some(streams) = pending.add(position, streams) {
+            let runs: Vec<_> = by_run(streams, |stream| &stream.entry.place).collect();
+            let is_one_of_many = runs.len() > 1 || !self.has_one_group;
+            let judge = |(name, streams)| self.judge_run(group, name, streams, is_one_of_many);
+            let judged = runs.into_par_iter().map(judge).collect();
+            *lock(&pending.judged) = judged;
+        }
     }
 
-    fn without_copies(&self, streams: Vec<Stream<R>>) -> Vec<R> {
+    fn judge_run(
+        &self,
+        group: &Group,
+        name: String,
+        streams: Vec<Stream<R>>,
+        is_one_of_many: bool,
+    ) -> Judged<T> {
         let contents: Vec<_> =
             streams.iter().map(|stream| (&stream.entry, stream.content)).collect();
         let originals = originals(&contents);
@@ -202,22 +158,10 @@ impl<R: Send, F: Fn(&Input, &mut dyn Read) -> R + Sync> Reader<F> {
             let reason = format!("a copy of {}", streams[(*original)?].entry.path);
             Some(skipped(&copy.entry.path, reason))
         });
-        lock(&self.left_out).skipped.extend(copies);
+        let copies = LeftOut { skipped: copies.collect(), failed: Vec::new() };
         let kept = streams.into_iter().zip(originals).filter(|(_, original)| original.is_none());
-        kept.map(|(stream, _)| stream.reading).collect()
+        let readings = kept.map(|(stream, _)| stream.reading).collect();
+        let counted_elsewhere = group.counted_elsewhere;
+        ((self.judge)(Run { name, readings, is_one_of_many, counted_elsewhere }), copies)
     }
-}
-
-fn in_order<T>(mut numbered: Vec<(usize, T)>) -> impl Iterator<Item = T> {
-    numbered.sort_unstable_by_key(|(number, _)| *number);
-    numbered.into_iter().map(|(_, item)| item)
-}
-
-/// A panic on another thread reaches the caller through rayon, so poison tells nothing new.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn take<T: Default>(mutex: &Mutex<T>) -> T {
-    std::mem::take(&mut *lock(mutex))
 }

@@ -42,7 +42,7 @@ pub(super) fn read(
         last_entry_end.set(None);
         let entry = archive.inside(&String::from_utf8_lossy(&item.path_bytes()));
         let expansion = unpacker.expansion;
-        expansion.check()?;
+        expansion.admit_entry()?;
         let (kind, left) = (item.header().entry_type(), item.size());
         if let Some(target) =
             item.link_name_bytes().filter(|_| kind.is_symlink() || kind.is_hard_link())

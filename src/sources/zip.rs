@@ -42,7 +42,7 @@ pub(super) fn read(
     let mut input = Lookahead { reader, buffer: Vec::new(), start: 0, consumed: &consumed };
     while input.peek(ENTRY.len())?.starts_with(ENTRY) {
         let expansion = unpacker.expansion;
-        expansion.check()?;
+        expansion.admit_entry()?;
         let header = Header::peek(&mut input)?;
         let entry = archive.inside(&header.name);
         let mut visit = |content: &mut dyn Read| {

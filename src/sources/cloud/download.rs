@@ -5,7 +5,7 @@ use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
@@ -16,6 +16,7 @@ use tokio::sync::mpsc::{Receiver, Sender, channel};
 use url::Url;
 
 use super::{RUNTIME, web};
+use crate::sources::streams::lock;
 
 const PART_BYTES: u64 = 4 << 20;
 const PARTS_AT_ONCE: usize = 4;
@@ -83,14 +84,14 @@ impl Object {
     pub fn prefetch(&self) {
         let is_small =
             matches!(&*self.remote, Remote::Bucket { meta, .. } if meta.size <= PART_BYTES);
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(&self.state);
         if is_small && matches!(*state, State::Listed) {
             *state = State::Started(Download::start(&self.remote));
         }
     }
 
     pub fn open(&self) -> Box<dyn Read> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(&self.state);
         Box::new(match std::mem::replace(&mut *state, State::Opened) {
             State::Started(download) => download,
             State::Listed | State::Opened => Download::start(&self.remote),
