@@ -1,0 +1,498 @@
+//! Turns the lines of one block into records: takes off wrappers, joins what was split, and
+//! accounts for every line.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::json::Damage;
+use super::limits::{Limit, MAX_RECORD_BYTES};
+use super::pairs::starts_with_key;
+use super::syntax::{console, json, klog, logfmt};
+use super::text::{ESCAPE, contains, lossy, uncolour_into};
+use super::wrappers::{self, Envelope, Piece};
+use super::{Level, RECORD_SEPARATOR, Record, Stamp, Syntax, Value, pasted, stores};
+
+/// No real line has more wrappers; the bound keeps the recursion shallow.
+const MAX_WRAPPERS: u8 = 12;
+
+/// Where a record stands.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// Line ends before it in the block.
+    pub line: u32,
+    /// Its bytes in the block.
+    pub raw: Range<usize>,
+    /// An index into [`Tally::streams`].
+    pub stream: usize,
+}
+
+/// The container that a wrapper names. All parts are empty for lines without one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Stream {
+    pub namespace: String,
+    pub pod: String,
+    pub container: String,
+}
+
+/// Receives what the decoder finds.
+pub trait Sink {
+    fn record(&mut self, place: &Place, record: &Record<'_>);
+    /// A further line of the stream's last record, which was a warning or worse.
+    fn trace(&mut self, _place: &Place, _line: &[u8]) {}
+    /// A line without a header with which a process died.
+    fn crash(&mut self, _place: &Place) {}
+    /// Lines without a wrapper belong to `place.stream` from here on.
+    fn section(&mut self, _place: &Place) {}
+}
+
+/// The account of one block.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub line_ends: u32,
+    pub records: [u64; Syntax::NAMES.len()],
+    pub continuations: u64,
+    pub blank: u64,
+    pub unparsed: u64,
+    /// Unparsed lines that would be records if they had a time.
+    pub timeless: u64,
+    /// The limit at which decoding stopped.
+    pub refused: Option<Limit>,
+    pub streams: Vec<Stream>,
+    /// Whether the last line left a record unfinished.
+    unfinished: bool,
+    /// Records with a header of their own.
+    headed: u64,
+}
+
+impl Tally {
+    /// Adds the counts of a later block.
+    pub fn add(&mut self, later: &Self) {
+        self.records.iter_mut().zip(later.records).for_each(|(sum, count)| *sum += count);
+        self.continuations += later.continuations;
+        self.blank += later.blank;
+        self.unparsed += later.unparsed;
+        self.timeless += later.timeless;
+        self.refused = self.refused.or(later.refused);
+    }
+}
+
+/// What is under way in one stream.
+#[derive(Default)]
+struct Pending {
+    /// The pieces of a split line, for standard output and error.
+    pieces: [Held; 2],
+    /// A klog record up to its open multi-line value.
+    klog: Held,
+    /// Whether any text may continue the last record.
+    in_trace: bool,
+    in_printf: bool,
+}
+
+#[derive(Default)]
+struct Held {
+    text: Vec<u8>,
+    first: Option<(Place, Stamp)>,
+}
+
+struct Decoder<'s, S> {
+    sink: &'s mut S,
+    tally: Tally,
+    place: Place,
+    pending: Vec<Pending>,
+    stream_index: HashMap<u64, usize>,
+    scratch: Vec<Vec<u8>>,
+}
+
+/// Decodes a block. With `pasted`, one line may hold many records.
+pub fn decode(block: &[u8], pasted: bool, sink: &mut impl Sink) -> Tally {
+    let mut decoder = Decoder {
+        sink,
+        tally: Tally { streams: vec![Stream::default()], ..Tally::default() },
+        place: Place::default(),
+        pending: vec![Pending::default()],
+        stream_index: HashMap::default(),
+        scratch: Vec::new(),
+    };
+    let (mut start, mut coloured) = (0, false);
+    for end in memchr::memchr3_iter(b'\n', RECORD_SEPARATOR, ESCAPE, block).chain([block.len()]) {
+        let mark = block.get(end).copied();
+        if mark == Some(ESCAPE) {
+            coloured = true;
+            continue;
+        }
+        let line = &block[start..end];
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if line.is_empty() {
+            decoder.tally.blank += u64::from(mark == Some(b'\n'));
+        } else if pasted {
+            for piece in pasted::split(line) {
+                decoder.place.raw = start + piece.start..start + piece.end;
+                decoder.inner_line(&line[piece], Envelope::default(), 0);
+            }
+        } else {
+            decoder.place.raw = start..start + line.len();
+            if coloured {
+                decoder.inner_line(line, Envelope::default(), 0);
+            } else {
+                decoder.line(line, Envelope::default(), 0);
+            }
+        }
+        if decoder.tally.refused.is_some() {
+            break;
+        }
+        decoder.place.line += u32::from(mark == Some(b'\n'));
+        (start, coloured) = (end + 1, false);
+    }
+    decoder.finish()
+}
+
+impl<S: Sink> Decoder<'_, S> {
+    /// A line that may have colour codes.
+    fn inner_line(&mut self, line: &[u8], envelope: Envelope<'_>, depth: u8) {
+        if memchr::memchr(ESCAPE, line).is_none() {
+            return self.line(line, envelope, depth);
+        }
+        let mut plain = self.scratch.pop().unwrap_or_default();
+        plain.clear();
+        uncolour_into(line, &mut plain);
+        self.line(&plain, envelope, depth);
+        self.scratch.push(plain);
+    }
+
+    fn line<'a>(&mut self, line: &'a [u8], mut envelope: Envelope<'a>, depth: u8) {
+        let mut record = Record::default();
+        if depth > MAX_WRAPPERS {
+            self.tally.unparsed += 1;
+        } else if line.first() == Some(&b'{') {
+            match json::parse(line, &mut record) {
+                Ok(len) => self.json(line, len, &mut record, envelope, depth),
+                Err(Damage::TooDeep) => self.tally.refused = Some(Limit::JsonDepth),
+                Err(Damage::Malformed) if line.starts_with(b"{\"") => self.tally.unparsed += 1,
+                Err(Damage::Malformed) => self.text(line, envelope, depth),
+            }
+        } else if klog::has_header(line) {
+            if klog::opens_value(line) {
+                self.select_stream(&envelope);
+                self.close_klog();
+                let held = &mut self.pending[self.place.stream].klog;
+                held.text.extend_from_slice(line);
+                held.first = Some((self.place.clone(), envelope.time));
+                self.tally.headed += 1;
+            } else if klog::parse(line, &mut record) {
+                self.emit(&mut record, &envelope);
+            } else {
+                self.tally.unparsed += 1;
+            }
+        } else if let Some((time, rest)) = leading_time(line) {
+            self.after_time(time, rest, &mut record, envelope, depth);
+        } else if starts_with_key(line) && logfmt::parse(line, &mut record) {
+            self.emit(&mut record, &envelope);
+        } else if let Some(rest) =
+            wrappers::prefix(line, &mut envelope).filter(|_| !self.closes_klog(line, &envelope))
+        {
+            self.line(rest, envelope, depth + 1);
+        } else {
+            self.text(line, envelope, depth);
+        }
+    }
+
+    #[inline]
+    fn json<'a>(
+        &mut self,
+        line: &'a [u8],
+        len: usize,
+        record: &mut Record<'a>,
+        mut envelope: Envelope<'a>,
+        depth: u8,
+    ) {
+        let is_whole = record.level != Level::Unknown && !record.message.raw.is_empty();
+        let wraps = !is_whole
+            && stores::unwrap(line, record, envelope, |entry| {
+                let text = entry.line.strip_suffix(b"\n").unwrap_or(&entry.line);
+                match entry.piece {
+                    Some(piece) => self.piece(piece, text, entry.envelope, depth),
+                    None => self.lines(text, entry.envelope, depth + 1),
+                }
+            });
+        if !wraps {
+            stores::merged_labels(record, &mut envelope);
+            if record.level == Level::Unknown {
+                record.level = envelope.level;
+            }
+            self.emit(record, &envelope);
+        }
+        // A writer that died in mid-line leaves two records on it.
+        if let rest @ [b'{', b'"', ..] = line[len..].trim_ascii_start() {
+            self.line(rest, envelope, depth + 1);
+        }
+    }
+
+    /// A store's entry may hold a record with its stack trace.
+    fn lines(&mut self, text: &[u8], envelope: Envelope<'_>, depth: u8) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+            let line = &text[start..end];
+            self.inner_line(line.strip_suffix(b"\r").unwrap_or(line), envelope, depth);
+            start = end + 1;
+        }
+    }
+
+    #[inline]
+    fn after_time<'a>(
+        &mut self,
+        time: Stamp,
+        rest: &'a [u8],
+        record: &mut Record<'a>,
+        mut envelope: Envelope<'a>,
+        depth: u8,
+    ) {
+        let payload = rest.get(1..).unwrap_or_default();
+        if let Ok((text, piece)) = wrappers::cri(rest) {
+            envelope.received(time);
+            return self.piece(piece, text, envelope, depth);
+        }
+        let tabbed_level =
+            matches!(rest, [b'\t', b'A'..=b'Z' | b'a'..=b'z', b'A'..=b'Z' | b'a'..=b'z', ..]);
+        if tabbed_level || !wrappers::starts_record(payload) {
+            if let Some(text) = wrappers::after_time(rest, &mut envelope) {
+                envelope.received(time);
+                return self.line(text, envelope, depth + 1);
+            }
+            let mut inner = envelope;
+            let prefixed = !tabbed_level
+                && wrappers::prefix(payload, &mut inner).is_some_and(wrappers::starts_record);
+            match if prefixed { None } else { console::parse(rest, record) } {
+                Some(true) => {
+                    record.time = time;
+                    return self.emit(record, &envelope);
+                }
+                Some(false) => return self.tally.unparsed += 1,
+                None => {}
+            }
+        }
+        envelope.received(time);
+        self.line(payload, envelope, depth + 1);
+    }
+
+    /// Joins the pieces of a line that the runtime split.
+    fn piece(&mut self, piece: Piece, text: &[u8], mut envelope: Envelope<'_>, depth: u8) {
+        self.select_stream(&envelope);
+        let held = &mut self.pending[self.place.stream].pieces[usize::from(piece.stderr)];
+        if piece.last && held.first.is_none() {
+            return self.inner_line(text.strip_suffix(b"\r").unwrap_or(text), envelope, depth + 1);
+        }
+        self.tally.continuations += u64::from(held.first.is_some());
+        held.first.get_or_insert_with(|| (self.place.clone(), envelope.time));
+        held.text.extend_from_slice(text);
+        if held.text.len() > MAX_RECORD_BYTES {
+            self.tally.refused = Some(Limit::RecordSize);
+        } else if piece.last
+            && let Held { text, first: Some((place, time)) } = std::mem::take(held)
+        {
+            envelope.time = time;
+            let here = std::mem::replace(&mut self.place, place);
+            self.inner_line(&text, envelope, depth + 1);
+            self.place = here;
+        }
+    }
+
+    /// Stores that trim lines turn klog's closing ` >` into what looks like a Markdown quote.
+    fn closes_klog(&mut self, line: &[u8], envelope: &Envelope<'_>) -> bool {
+        line.starts_with(b">") && !envelope.time.is_missing() && {
+            self.select_stream(envelope);
+            self.pending[self.place.stream].klog.first.is_some()
+        }
+    }
+
+    /// A line with no header.
+    fn text(&mut self, line: &[u8], envelope: Envelope<'_>, depth: u8) {
+        self.select_stream(&envelope);
+        let trimmed = line.trim_ascii();
+        let pending = &mut self.pending[self.place.stream];
+        if pending.klog.first.is_some() {
+            let closes = trimmed.starts_with(b">") && !line.starts_with(b"\t");
+            pending.klog.text.extend_from_slice(if closes { b"\n " } else { b"\n\t" });
+            pending.klog.text.extend_from_slice(trimmed);
+            self.tally.continuations += 1;
+            if closes && !klog::opens_value(trimmed) {
+                self.close_klog();
+            }
+        } else if trimmed.is_empty() {
+            self.tally.blank += 1;
+        } else if let Some(section) = wrappers::dump_section(line) {
+            self.select_stream(&section);
+            self.sink.section(&self.place);
+            self.tally.unparsed += 1;
+        } else if line.starts_with(b"panic: ") || line.starts_with(b"fatal error: ") {
+            pending.in_trace = true;
+            self.sink.crash(&self.place);
+            self.tally.continuations += 1;
+        } else if line[0] == b' ' && wrappers::starts_record(trimmed) {
+            // Markdown's code blocks and quoted mail are indented.
+            self.line(trimmed, envelope, depth + 1);
+        } else if pending.in_trace
+            || (pending.in_printf && envelope.time.is_missing())
+            || is_trace(line)
+        {
+            self.tally.continuations += 1;
+            if pending.in_trace {
+                self.sink.trace(&self.place, line);
+            }
+        } else if line.starts_with(b"[[")
+            && super::json::nested_end(line, 0) == Err(Damage::TooDeep)
+        {
+            self.tally.refused = Some(Limit::JsonDepth);
+        } else if envelope.time.is_missing() {
+            self.tally.unparsed += 1;
+        } else {
+            let mut record = Record { level: envelope.level, ..Record::default() };
+            // zerolog's console gives only the minute, so its lines need a wrapper's time.
+            let after_clock = super::text::split_once(line, b' ')
+                .filter(|(clock, _)| clock.ends_with(b"M") && clock[0].is_ascii_digit())
+                .map_or(line, |(_, rest)| rest);
+            if console::parse(after_clock, &mut record).is_none() {
+                record.message = Value::default();
+                klog::parse_body(line, &mut record);
+            }
+            self.emit(&mut record, &envelope);
+        }
+    }
+
+    #[inline]
+    fn emit(&mut self, record: &mut Record<'_>, envelope: &Envelope<'_>) {
+        self.select_stream(envelope);
+        if self.pending[self.place.stream].klog.first.is_some() {
+            self.close_klog();
+        }
+        record.time = record.time.within(envelope.time);
+        if record.time.is_missing() {
+            self.tally.unparsed += 1;
+            self.tally.timeless +=
+                u64::from(record.level != Level::Unknown || !record.message.raw.is_empty());
+            return;
+        }
+        let place = self.place.clone();
+        self.deliver(&place, record);
+    }
+
+    #[inline]
+    fn deliver(&mut self, place: &Place, record: &Record<'_>) {
+        let headed = record.syntax != Syntax::Plain;
+        let pending = &mut self.pending[place.stream];
+        pending.in_trace = headed && record.level >= Level::Warning;
+        pending.in_printf = record.syntax == Syntax::Klog && record.fields.is_empty();
+        self.tally.headed += u64::from(headed);
+        self.tally.records[record.syntax as usize] += 1;
+        self.sink.record(place, record);
+    }
+
+    fn close_klog(&mut self) {
+        let Held { mut text, first } = std::mem::take(&mut self.pending[self.place.stream].klog);
+        if let Some((place, received)) = first {
+            let mut record = Record::default();
+            if klog::parse(&text, &mut record) {
+                record.time = record.time.within(received);
+                self.deliver(&place, &record);
+            } else {
+                self.tally.unparsed += 1;
+            }
+        }
+        text.clear();
+        self.pending[self.place.stream].klog.text = text;
+    }
+
+    #[inline]
+    fn select_stream(&mut self, envelope: &Envelope<'_>) {
+        self.place.stream = 0;
+        if envelope.pod.is_empty() && envelope.container.is_empty() {
+            return;
+        }
+        let parts = [envelope.namespace, envelope.pod, envelope.container];
+        let key = parts.iter().fold(0, |seed, part| xxh3_64_with_seed(part, seed));
+        self.place.stream = *self.stream_index.entry(key).or_insert_with(|| {
+            let [namespace, pod, container] = parts.map(lossy);
+            self.tally.streams.push(Stream { namespace, pod, container });
+            self.pending.push(Pending::default());
+            self.pending.len() - 1
+        });
+    }
+
+    /// Delivers what the end of the block left open.
+    fn finish(mut self) -> Tally {
+        self.tally.line_ends = self.place.line;
+        for stream in 0..self.pending.len() {
+            for held in std::mem::take(&mut self.pending[stream].pieces) {
+                if let (Some((place, time)), None) = (held.first, self.tally.refused) {
+                    self.tally.unfinished = true;
+                    let Stream { namespace, pod, container } = self.tally.streams[stream].clone();
+                    let [namespace, pod, container] =
+                        [&namespace, &pod, &container].map(String::as_bytes);
+                    self.place = place;
+                    self.inner_line(
+                        &held.text,
+                        Envelope { time, namespace, pod, container, level: Level::Unknown },
+                        1,
+                    );
+                }
+            }
+            self.place.stream = stream;
+            self.close_klog();
+        }
+        self.tally
+    }
+}
+
+/// A time at the start of a line, bare or in brackets.
+#[inline]
+fn leading_time(line: &[u8]) -> Option<(Stamp, &[u8])> {
+    let (time, rest) = match line.strip_prefix(b"[") {
+        Some(inside) => {
+            Stamp::parse(inside).and_then(|(time, rest)| Some((time, rest.strip_prefix(b"]")?)))?
+        }
+        None => Stamp::parse(line)?,
+    };
+    let rest = rest.strip_prefix(b":").unwrap_or(rest);
+    rest.first().is_none_or(|b| matches!(b, b' ' | b'\t' | b'[')).then_some((time, rest))
+}
+
+/// Whether a line looks like part of a Go, Java or Python stack trace, whatever came before it.
+fn is_trace(line: &[u8]) -> bool {
+    line[0].is_ascii_whitespace()
+        || [&b"Traceback "[..], b"Caused by: ", b"goroutine "]
+            .iter()
+            .any(|start| line.starts_with(start))
+        || (memchr::memchr(b' ', line).is_none()
+            && (contains(line, b".(") || line.contains(&b'/') && line.contains(&b'.')))
+}
+
+struct Discard;
+
+impl Sink for Discard {
+    fn record(&mut self, _: &Place, _: &Record<'_>) {}
+}
+
+/// Where to end a block: before its last record, since the lines that continue it may be yet to come.
+pub fn cut(bytes: &[u8]) -> Option<usize> {
+    /// Without a header in so many lines, the log has none.
+    const PATIENCE: usize = 400;
+    let mut ends = memchr::memrchr2_iter(b'\n', RECORD_SEPARATOR, bytes).peekable();
+    let mut end = ends.next()?;
+    let mut fallback = None;
+    for _ in 0..PATIENCE {
+        let start = ends.next()? + 1;
+        let tally = decode(&bytes[start..end], false, &mut Discard);
+        if tally.headed > 0 || fallback.is_none() {
+            let before = ends.peek().map_or(0, |at| at + 1);
+            if !decode(&bytes[before..start], false, &mut Discard).unfinished {
+                if tally.headed > 0 {
+                    return Some(start);
+                }
+                fallback = Some(start);
+            }
+        }
+        end = start - 1;
+    }
+    fallback
+}

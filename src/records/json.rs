@@ -1,0 +1,137 @@
+//! Walks JSON in place: no tree, no copy, and nested values are only skipped over.
+
+use super::limits::MAX_JSON_DEPTH;
+use super::record::{Field, Shape, Value};
+use super::text::string_end;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Damage {
+    Malformed,
+    TooDeep,
+}
+
+#[inline(always)]
+fn skip_blanks(bytes: &[u8], mut at: usize) -> usize {
+    while bytes.get(at).is_some_and(|&b| b <= b' ') {
+        at += 1;
+    }
+    at
+}
+
+/// The value that starts at `at`, and the place after it.
+#[inline(always)]
+pub fn value_at(bytes: &[u8], at: usize) -> Result<(Value<'_>, usize), Damage> {
+    match bytes.get(at) {
+        Some(b'"') => {
+            let (end, escaped) = string_end(bytes, at + 1).ok_or(Damage::Malformed)?;
+            let shape = if escaped { Shape::Escaped } else { Shape::Quoted };
+            Ok((Value { raw: &bytes[at + 1..end], shape }, end + 1))
+        }
+        Some(b'{' | b'[') => {
+            let end = nested_end(bytes, at)?;
+            Ok((Value { raw: &bytes[at..end], shape: Shape::Nested }, end))
+        }
+        Some(b',' | b'}' | b']') | None => Err(Damage::Malformed),
+        Some(_) => {
+            let len = bytes[at..]
+                .iter()
+                .take_while(|&&b| b > b' ' && !matches!(b, b',' | b'}' | b']'))
+                .count();
+            Ok((Value::bare(&bytes[at..at + len]), at + len))
+        }
+    }
+}
+
+/// The place after the bracket that closes the one at `at`.
+pub fn nested_end(bytes: &[u8], mut at: usize) -> Result<usize, Damage> {
+    let mut depth = 0;
+    loop {
+        match bytes.get(at).ok_or(Damage::Malformed)? {
+            b'"' => at = string_end(bytes, at + 1).ok_or(Damage::Malformed)?.0,
+            b'{' | b'[' if depth + 1 >= MAX_JSON_DEPTH => return Err(Damage::TooDeep),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth <= 1 => return Ok(at + 1),
+            b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+}
+
+/// The members of the object that `bytes` starts with.
+pub struct Members<'a> {
+    bytes: &'a [u8],
+    at: usize,
+    end: Option<Result<usize, Damage>>,
+}
+
+impl<'a> Members<'a> {
+    #[inline]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let end = (bytes.first() != Some(&b'{')).then_some(Err(Damage::Malformed));
+        Self { bytes, at: 1, end }
+    }
+
+    /// The length of the object, once all members have been taken.
+    pub fn finish(&self) -> Result<usize, Damage> {
+        self.end.unwrap_or(Err(Damage::Malformed))
+    }
+
+    #[inline(always)]
+    fn member(&mut self) -> Result<Option<Field<'a>>, Damage> {
+        let bytes = self.bytes;
+        let mut at = self.at;
+        loop {
+            match bytes.get(at) {
+                Some(b'"') => break,
+                Some(b',' | 0..=b' ') => at += 1,
+                Some(b'}') => {
+                    self.end = Some(Ok(at + 1));
+                    return Ok(None);
+                }
+                _ => return Err(Damage::Malformed),
+            }
+        }
+        let (key_end, _) = string_end(bytes, at + 1).ok_or(Damage::Malformed)?;
+        let colon = skip_blanks(bytes, key_end + 1);
+        if bytes.get(colon) != Some(&b':') {
+            return Err(Damage::Malformed);
+        }
+        let (value, end) = value_at(bytes, skip_blanks(bytes, colon + 1))?;
+        self.at = end + usize::from(bytes.get(end) == Some(&b','));
+        Ok(Some(Field { key: &bytes[at + 1..key_end], value }))
+    }
+}
+
+impl<'a> Iterator for Members<'a> {
+    type Item = Field<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Field<'a>> {
+        if self.end.is_some() {
+            return None;
+        }
+        self.member().unwrap_or_else(|damage| {
+            self.end = Some(Err(damage));
+            None
+        })
+    }
+}
+
+/// The elements of the array that `bytes` starts with, up to any damage.
+pub fn elements(bytes: &[u8]) -> impl Iterator<Item = Value<'_>> {
+    let mut at = if bytes.first() == Some(&b'[') { 1 } else { bytes.len() };
+    std::iter::from_fn(move || {
+        let (value, end) = value_at(bytes, skip_blanks(bytes, at)).ok()?;
+        at = skip_blanks(bytes, end);
+        at += usize::from(bytes.get(at) == Some(&b','));
+        Some(value)
+    })
+}
+
+/// The value under a path of keys.
+pub fn lookup<'a>(object: &'a [u8], path: &[&str]) -> Option<Value<'a>> {
+    path.iter().try_fold(Value::bare(object), |parent, key| {
+        Members::new(parent.raw).find(|field| field.key == key.as_bytes()).map(|field| field.value)
+    })
+}

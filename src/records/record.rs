@@ -1,0 +1,199 @@
+//! One log record, borrowed from its line.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::text::unescape_into;
+use super::time::Stamp;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    /// A number, a word, or free text.
+    #[default]
+    Bare,
+    Quoted,
+    /// Quoted, with escapes that are decoded on demand.
+    Escaped,
+    /// An object or array, with its brackets.
+    Nested,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Value<'a> {
+    pub raw: &'a [u8],
+    pub shape: Shape,
+}
+
+impl<'a> Value<'a> {
+    pub fn bare(raw: &'a [u8]) -> Self {
+        Self { raw, shape: Shape::Bare }
+    }
+
+    pub fn text(&self) -> Cow<'a, [u8]> {
+        if self.shape != Shape::Escaped {
+            return Cow::Borrowed(self.raw);
+        }
+        let mut decoded = Vec::new();
+        unescape_into(self.raw, &mut decoded);
+        Cow::Owned(decoded)
+    }
+
+    /// Whether it is empty, or a language's word for nothing.
+    pub fn is_nothing(&self) -> bool {
+        matches!(
+            self.raw,
+            b"" | b"null" | b"nil" | b"<nil>" | b"None" | b"{}" | b"[]" | b"false" | b"0"
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field<'a> {
+    pub key: &'a [u8],
+    pub value: Value<'a>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Debug,
+    Info,
+    #[default]
+    Unknown,
+    Warning,
+    Error,
+    Fatal,
+}
+
+impl Level {
+    /// The level that a logger's word for it stands for, in any letter case.
+    #[inline]
+    pub fn parse(word: &[u8]) -> Option<Self> {
+        if matches!(word, b"info" | b"INFO") {
+            return Some(Self::Info);
+        }
+        let mut lower = [0; 11];
+        let letters = word.iter().take_while(|b| b.is_ascii_alphabetic()).count();
+        // zap writes `Level(-5)` and slog `DEBUG+3`.
+        if !matches!(word[letters..], [] | [b'(', b'-', ..] | [b'+' | b'-', b'0'..=b'9', ..]) {
+            return None;
+        }
+        let lower = lower.get_mut(..letters)?;
+        lower.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        Some(match &*lower {
+            b"level" if letters < word.len() => Self::Debug,
+            b"debug" | b"dbg" | b"debu" | b"trace" | b"trc" | b"trac" | b"fine" | b"finer"
+            | b"finest" => Self::Debug,
+            b"info" | b"inf" | b"notice" | b"information" => Self::Info,
+            b"warn" | b"warning" | b"wrn" => Self::Warning,
+            b"error" | b"err" | b"erro" | b"severe" | b"dpanic" => Self::Error,
+            b"fatal" | b"fata" | b"ftl" | b"panic" | b"pnc" | b"critical" | b"crit" => Self::Fatal,
+            _ => return None,
+        })
+    }
+
+    /// The level that klog and capnslog write as one letter.
+    pub fn from_letter(letter: u8) -> Option<Self> {
+        Some(match letter {
+            b'D' | b'T' => Self::Debug,
+            b'I' | b'N' => Self::Info,
+            b'W' => Self::Warning,
+            b'E' => Self::Error,
+            b'F' | b'C' => Self::Fatal,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Syntax {
+    ZapJson,
+    ZapConsole,
+    Klog,
+    KlogJson,
+    Json,
+    Logfmt,
+    Tracing,
+    /// A time and a level, then text: Python, Java, capnslog, zerolog.
+    Text,
+    /// Text whose only time is that of a wrapper.
+    #[default]
+    Plain,
+    /// The output of `kubectl get`.
+    Table,
+}
+
+impl Syntax {
+    pub const NAMES: [&str; 10] = [
+        "zap-json",
+        "zap-console",
+        "klog",
+        "klog-json",
+        "json",
+        "logfmt",
+        "tracing",
+        "text",
+        "plain",
+        "table",
+    ];
+}
+
+#[derive(Debug, Default)]
+pub struct Record<'a> {
+    pub syntax: Syntax,
+    pub time: Stamp,
+    pub level: Level,
+    pub logger: &'a [u8],
+    pub message: Value<'a>,
+    /// All other fields in their order; keys may repeat.
+    pub fields: SmallVec<[Field<'a>; 24]>,
+}
+
+impl<'a> Record<'a> {
+    /// Adds a field of a syntax in which time, level and message are fields too.
+    #[inline(always)]
+    pub fn add(&mut self, field: Field<'a>) {
+        let value = field.value;
+        match field.key {
+            b"ts" | b"time" | b"timestamp" | b"@timestamp" | b"t" | b"T" | b"@t" | b"asctime"
+            | b"datetime" | b"date" | b"timeMillis" | b"Time" | b"Timestamp" | b"eventTime"
+            | b"_time"
+                if self.time.is_missing() =>
+            {
+                self.time = Stamp::of_value(value);
+            }
+            b"level" | b"severity" | b"lvl" | b"log.level" | b"levelname" | b"L" | b"@l"
+            | b"@level" | b"loglevel" | b"Level" | b"log_level"
+                if self.level == Level::Unknown =>
+            {
+                self.level = Level::parse(value.raw).unwrap_or_else(|| numbered_level(value.raw));
+            }
+            b"msg" | b"message" | b"M" | b"@m" | b"@message" | b"Message" | b"Msg"
+                if self.message.raw.is_empty() =>
+            {
+                self.message = value;
+            }
+            b"logger" | b"loggerName" | b"logger_name" | b"log.logger" | b"scope" | b"N"
+            | b"@module"
+                if self.logger.is_empty() =>
+            {
+                self.logger = value.raw;
+            }
+            _ => self.fields.push(field),
+        }
+    }
+
+    pub fn field(&self, key: &str) -> Option<Value<'a>> {
+        self.fields.iter().find(|field| field.key == key.as_bytes()).map(|field| field.value)
+    }
+}
+
+/// pino and bunyan number their levels.
+fn numbered_level(number: &[u8]) -> Level {
+    match number {
+        b"40" => Level::Warning,
+        b"50" => Level::Error,
+        b"60" => Level::Fatal,
+        _ => Level::Info,
+    }
+}

@@ -1,0 +1,196 @@
+//! Text that starts with a time and a level: zap's console, tracing, Python, Java, capnslog, zerolog.
+
+use super::tracing;
+use crate::records::json::Members;
+use crate::records::pairs::{Pairs, first_key, spaced_pairs};
+use crate::records::text::{contains, find_either, first_word, split_once};
+use crate::records::{Level, Record, Syntax, Value};
+
+/// Parses what follows the time. Says whether it is a whole record.
+#[inline]
+pub fn parse<'a>(after_time: &'a [u8], record: &mut Record<'a>) -> Option<bool> {
+    if let [b'\t', rest @ ..] = after_time
+        && let Some((level, rest)) = split_once(rest, b'\t')
+        && let Some(level) = Level::parse(level)
+    {
+        record.level = level;
+        return Some(parse_tabbed(rest, record));
+    }
+    let rest = find_level(after_time.trim_ascii_start(), record)?;
+    parse_spaced(rest, record);
+    Some(true)
+}
+
+/// zap: `[logger⇥][caller⇥]message[⇥{fields}]`.
+#[inline]
+fn parse_tabbed<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> bool {
+    record.syntax = Syntax::ZapConsole;
+    let mut from = 0;
+    while let Some(tab) = find_either(rest, from, b'\t', b'\t') {
+        let (column, next) = (&rest[..tab], &rest[tab + 1..]);
+        if next.starts_with(b"{\"") {
+            record.message = Value::bare(column);
+            if add_json(next, record) {
+                return true;
+            }
+            if !next.contains(&b'\t') {
+                return false;
+            }
+        }
+        if from > 0 || column.contains(&b' ') {
+            from = tab + 1;
+            continue;
+        }
+        if record.logger.is_empty() && !is_caller(column) {
+            record.logger = column;
+        }
+        rest = next;
+    }
+    record.message = Value::bare(rest);
+    true
+}
+
+/// Adds the fields if `text` is one JSON object and no more.
+#[inline]
+fn add_json<'a>(text: &'a [u8], record: &mut Record<'a>) -> bool {
+    let mut members = Members::new(text);
+    for field in &mut members {
+        record.fields.push(field);
+    }
+    let whole = members.finish().is_ok_and(|len| text[len..].trim_ascii().is_empty());
+    if !whole {
+        record.fields.clear();
+    }
+    whole
+}
+
+/// `file.go:12`, `Class:12` or `<file.go:12>`.
+fn is_caller(word: &[u8]) -> bool {
+    let word = word.strip_suffix(b">").unwrap_or(word);
+    let digits = word.iter().rev().take_while(|b| b.is_ascii_digit()).count();
+    digits > 0 && word[..word.len() - digits].ends_with(b":")
+}
+
+/// The content of the brackets that `text` starts with, and the rest.
+fn bracketed(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let close = match text.first()? {
+        b'[' => b']',
+        b'(' => b')',
+        _ => return None,
+    };
+    let (inside, rest) = split_once(&text[1..], close)?;
+    Some((inside.trim_ascii(), rest.strip_prefix(b":").unwrap_or(rest).trim_ascii_start()))
+}
+
+/// Finds the level among the first words; a thread or logger may stand before it.
+fn find_level<'a>(mut text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8]> {
+    if let [letter, b' ', b'|', b' ', rest @ ..] = text {
+        record.level = Level::from_letter(*letter)?;
+        return Some(rest);
+    }
+    let mut logger: &[u8] = &[];
+    for place in 0..5 {
+        let in_brackets = bracketed(text);
+        let (word, rest) = in_brackets.unwrap_or_else(|| first_word(text));
+        let bare = word.strip_suffix(b":").unwrap_or(word);
+        // "Error syncing x" is a message; a level is in one case, and in capitals unless it comes first.
+        let marked = !bare.iter().any(u8::is_ascii_lowercase)
+            || in_brackets.is_some()
+            || bare.starts_with(b"Level(")
+            || (place == 0
+                && !bare.iter().any(u8::is_ascii_uppercase)
+                && (bare != b"error" || text[word.len()..].starts_with(b"  ")));
+        if let Some(level) = Level::parse(bare).filter(|_| marked) {
+            (record.level, record.logger) = (level, logger);
+            return Some(rest);
+        }
+        if in_brackets.is_none() && word.iter().any(u8::is_ascii_alphabetic) {
+            if !logger.is_empty() {
+                return None;
+            }
+            logger = word;
+        }
+        text = rest;
+    }
+    None
+}
+
+/// What follows the level where blanks separate the parts.
+fn parse_spaced<'a>(mut rest: &'a [u8], record: &mut Record<'a>) {
+    record.syntax = Syntax::Text;
+    if record.logger.is_empty() {
+        if let Some(message) = tracing::spans_and_target(rest, record) {
+            return split_trailing_pairs(message, record);
+        }
+        rest = skip_origin(rest, record);
+    }
+    rest = rest.strip_prefix(b"- ").or_else(|| rest.strip_prefix(b"| ")).unwrap_or(rest);
+    // zap's console after its tabs became blanks.
+    if rest.ends_with(b"}") {
+        for at in
+            memchr::memchr_iter(b'{', rest).filter(|&at| at > 0 && rest[at - 1] <= b' ').take(4)
+        {
+            let spaced = contains(&rest[at..], b"\": ");
+            if spaced && add_json(&rest[at..], record) {
+                record.syntax = Syntax::ZapConsole;
+                record.message = Value::bare(rest[..at].trim_ascii_end());
+                return;
+            }
+        }
+    }
+    split_trailing_pairs(rest, record);
+}
+
+/// Skips the thread, logger and caller that stand between level and message.
+fn skip_origin<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> &'a [u8] {
+    for _ in 0..6 {
+        if let Some((inside, next)) = bracketed(rest) {
+            if inside.contains(&b'=') {
+                record.fields.extend(Pairs::new(inside).map(|mut field| {
+                    field.key = field.key.strip_prefix(b",").unwrap_or(field.key).trim_ascii();
+                    field.value.raw = field.value.raw.strip_suffix(b",").unwrap_or(field.value.raw);
+                    field
+                }));
+            } else if inside.contains(&b'/') {
+                break;
+            } else if record.logger.is_empty() && rest[0] == b'[' && inside.contains(&b'.') {
+                record.logger = inside;
+            }
+            rest = next;
+            continue;
+        }
+        let (word, next) = first_word(rest);
+        if next.is_empty() || next.starts_with(b"{\"") {
+            break;
+        }
+        let separated =
+            next.starts_with(b"- ") || next.starts_with(b": ") || next.starts_with(b"> ");
+        let padded = rest.len() - word.len() - next.len() > 1;
+        let dotted = word[..word.len() - 1].contains(&b'.')
+            && word.first().is_some_and(u8::is_ascii_lowercase);
+        if matches!(word, b"-" | b":" | b">" | b"|") {
+            return next;
+        }
+        if word == b"---" || next.starts_with(b"--- ") || is_caller(word) {
+            rest = next;
+        } else if record.logger.is_empty() && (separated || padded || dotted) {
+            (record.logger, rest) = (word, next);
+        } else {
+            break;
+        }
+    }
+    rest
+}
+
+fn split_trailing_pairs<'a>(text: &'a [u8], record: &mut Record<'a>) {
+    // Pairs inside brackets, as in Java's `ResourceID{name='a', namespace='b'}`, belong to the message.
+    let depth = |head: &[u8]| {
+        let count = |set: &[u8]| head.iter().filter(|b| set.contains(b)).count();
+        count(b"({[") != count(b")}]") || count(b"\"") % 2 == 1
+    };
+    let start = first_key(text).filter(|&at| !depth(&text[..at]));
+    record.message = Value::bare(text[..start.unwrap_or(text.len())].trim_ascii_end());
+    if let Some(start) = start {
+        record.fields.extend(spaced_pairs(&text[start..]));
+    }
+}

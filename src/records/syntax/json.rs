@@ -1,0 +1,56 @@
+//! JSON records, under any common key names.
+
+use crate::records::json::{Damage, Members, elements};
+use crate::records::{Field, Level, Record, Shape, Syntax, Value};
+
+/// Parses the object that `line` starts with, and gives its length.
+#[inline]
+pub fn parse<'a>(line: &'a [u8], record: &mut Record<'a>) -> Result<usize, Damage> {
+    let mut members = Members::new(line);
+    for field in &mut members {
+        if field.value.shape == Shape::Nested {
+            add_nested(field, record);
+        } else {
+            record.add(field);
+        }
+    }
+    record.syntax = match line {
+        [b'{', b'"', b't', b's', b'"', ..] if record.level == Level::Unknown => Syntax::KlogJson,
+        _ if is_zap(line) => Syntax::ZapJson,
+        _ => Syntax::Json,
+    };
+    // klog's JSON has no level: its errors are the records without a verbosity.
+    if record.level == Level::Unknown && record.field("v").is_some() {
+        record.level = Level::Info;
+    }
+    members.finish()
+}
+
+/// zap writes `level` and then `ts`.
+fn is_zap(line: &[u8]) -> bool {
+    let Some(rest) = line.strip_prefix(br#"{"level":"#) else { return false };
+    let comma = crate::records::text::find_either(rest, 0, b',', b',').unwrap_or(0);
+    rest[comma..].starts_with(br#","ts""#) || rest[comma..].starts_with(br#", "ts""#)
+}
+
+/// Lifts out the fields that loggers keep one level down.
+fn add_nested<'a>(field: Field<'a>, record: &mut Record<'a>) {
+    match field.key {
+        b"fields" | b"mdc" | b"contextMap" | b"extra" | b"attributes" => {
+            Members::new(field.value.raw).for_each(|inner| record.add(inner));
+        }
+        b"span" => add_span(field.value, record),
+        b"spans" => elements(field.value.raw).for_each(|span| add_span(span, record)),
+        b"instant" => record.add(Field { key: b"ts", ..field }),
+        _ => record.add(field),
+    }
+}
+
+/// A span's `name` is its own, never that of an object.
+fn add_span<'a>(span: Value<'a>, record: &mut Record<'a>) {
+    for field in Members::new(span.raw).filter(|field| field.key != b"name").take(16) {
+        if !record.fields.iter().take(64).any(|known| known.key == field.key) {
+            record.fields.push(field);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The spans and target of tracing-subscriber's text: `span{a=1}:inner: module::path: message`.
+
+use crate::records::pairs::{spaced_pairs, starts_with_key};
+use crate::records::text::{find_either, first_word};
+use crate::records::{Record, Syntax};
+
+/// Adds the spans' fields and the target, and gives the message.
+pub fn spans_and_target<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8]> {
+    let mut rest = text;
+    let mut in_spans = false;
+    while let Some(mark) = find_either(rest, 0, b'{', b':').filter(|&mark| mark < 48) {
+        if rest[mark] == b'{' && starts_with_key(&rest[mark + 1..]) {
+            let Some(close) = span_end(rest, mark) else { break };
+            record.fields.extend(spaced_pairs(&rest[mark + 1..close]));
+            rest = &rest[close + 2..];
+        } else if rest[mark] == b':' && is_bare_span(rest, mark, in_spans) {
+            rest = &rest[mark + 1..];
+        } else {
+            break;
+        }
+        in_spans = true;
+        if rest.starts_with(b" ") {
+            break;
+        }
+    }
+    rest = rest.trim_ascii_start();
+    let (word, message) = first_word(rest);
+    let is_path = |path: &&[u8]| {
+        path.iter().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"_:-".contains(b))
+    };
+    let target = word.strip_suffix(b":").filter(is_path);
+    if in_spans || target.is_some_and(|target| target.contains(&b':')) {
+        record.syntax = Syntax::Tracing;
+    }
+    if let Some(target) = target {
+        record.logger = target;
+        return Some(message);
+    }
+    in_spans.then_some(rest)
+}
+
+fn span_end(text: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        from = find_either(text, from + 1, b'}', b'}')?;
+        if text.get(from + 1) == Some(&b':') {
+            return Some(from);
+        }
+    }
+}
+
+/// A span without fields is told from a target, a caller or a time by what stands around its colon.
+fn is_bare_span(text: &[u8], colon: usize, in_spans: bool) -> bool {
+    let next = text.get(colon + 1);
+    let is_name = text[..colon].iter().all(|b| b.is_ascii_lowercase() || *b == b'_');
+    is_name && (next.is_some_and(u8::is_ascii_lowercase) || (in_spans && next == Some(&b' ')))
+}

@@ -1,0 +1,198 @@
+//! The prefixes that runtimes, kubectl and log stores put before a line.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till1, take_while1};
+use nom::character::complete::{char, digit1, space1};
+use nom::combinator::{opt, value};
+use nom::sequence::{delimited, terminated};
+use nom::{IResult, Parser};
+
+use super::json::nested_end;
+use super::pairs::{Pairs, starts_with_key};
+use super::syntax::klog;
+use super::text::{find_either, first_word, is_generated, is_object_name, split_once};
+use super::time::Stamp;
+
+/// What the wrappers around a line say of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Envelope<'a> {
+    pub time: Stamp,
+    pub namespace: &'a [u8],
+    pub pod: &'a [u8],
+    pub container: &'a [u8],
+    /// The level that a log store kept after it dropped the line's header.
+    pub level: super::Level,
+}
+
+impl<'a> Envelope<'a> {
+    /// The innermost time is the nearest to the event.
+    pub fn received(&mut self, time: Stamp) {
+        if !time.is_missing() {
+            self.time = time.within(self.time);
+        }
+    }
+
+    /// Takes a label of Loki, Fluent Bit, Vector, OTLP, GCP or stern.
+    pub fn label(&mut self, key: &[u8], value: &'a [u8]) {
+        match key {
+            b"namespace"
+            | b"namespace_name"
+            | b"pod_namespace"
+            | b"k8s.namespace.name"
+            | b"k8s_namespace_name" => {
+                self.namespace = value;
+            }
+            b"pod" | b"pod_name" | b"podName" | b"k8s.pod.name" | b"k8s_pod_name" => {
+                self.pod = value
+            }
+            b"container"
+            | b"container_name"
+            | b"containerName"
+            | b"k8s.container.name"
+            | b"k8s_container_name"
+            | b"CONTAINER_NAME" => self.container = value,
+            _ => {}
+        }
+    }
+}
+
+type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
+
+/// A piece of a line that a container runtime split.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub stderr: bool,
+    pub last: bool,
+}
+
+/// CRI's ` stderr F ` after the time.
+#[inline]
+pub fn cri(after_time: &[u8]) -> Parsed<'_, Piece> {
+    let stderr = alt((value(true, tag(" stderr ")), value(false, tag(" stdout "))));
+    let last = alt((value(true, char('F')), value(false, char('P'))));
+    terminated((stderr, last), opt(char(' ')))
+        .map(|(stderr, last)| Piece { stderr, last })
+        .parse(after_time)
+}
+
+/// journald's and syslog's ` host unit[7]: `, or logcli's ` {label="value"} `, after the time.
+pub fn after_time<'a>(text: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let word = || take_till1(|b| matches!(b, b' ' | b'['));
+    let journal: Parsed<'_, _> = (
+        char(' '),
+        word(),
+        char(' '),
+        word(),
+        delimited(char('['), digit1, tag("]:")),
+        opt(char(' ')),
+    )
+        .parse(text);
+    if let Ok((rest, (_, _, _, unit, _, _))) = journal {
+        envelope.container = unit;
+        return Some(rest);
+    }
+    let labels = text
+        .strip_prefix(b" ")
+        .filter(|l| l.starts_with(b"{}") || (l.starts_with(b"{") && starts_with_key(&l[1..])))?;
+    let end = nested_end(labels, 0).ok()?;
+    for label in Pairs::new(&labels[1..end - 1]) {
+        envelope
+            .label(label.key.strip_prefix(b",").unwrap_or(label.key).trim_ascii(), label.value.raw);
+    }
+    Some(labels[end..].trim_ascii_start())
+}
+
+/// Takes off one prefix that does not start with a time.
+pub fn prefix<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    match line.first()? {
+        b'>' => Some(line[1..].strip_prefix(b" ").unwrap_or(&line[1..])),
+        b'[' => {
+            let part = |end| take_till1(move |b| b == end);
+            let kubectl: Parsed<'_, _> =
+                (tag("[pod/"), part(b'/'), char('/'), part(b']'), char(']'), opt(char(' ')))
+                    .parse(line);
+            let (rest, (_, pod, _, container, _, _)) = kubectl.ok()?;
+            (envelope.pod, envelope.container) = (pod, container);
+            Some(rest)
+        }
+        // Concatenated files, and GitHub's steps, leave a BOM inside the text.
+        0xEF => line.strip_prefix("\u{feff}".as_bytes()),
+        b' ' | b'\t' => None,
+        _ => stern(line, envelope).or_else(|| github_step(line)).or_else(|| tagged(line, envelope)),
+    }
+}
+
+/// Whether a record, or a wrapper's time, starts here.
+pub fn starts_record(text: &[u8]) -> bool {
+    match text {
+        [b'{', b'"', ..] => true,
+        [b'[', rest @ ..] => Stamp::parse(rest).is_some(),
+        _ => {
+            klog::has_header(text)
+                || [&b"time="[..], b"level=", b"ts="].iter().any(|key| text.starts_with(key))
+                || Stamp::parse(text).is_some()
+        }
+    }
+}
+
+/// stern's `[namespace ]pod container `.
+fn stern<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let name = |text: &'a [u8]| {
+        let (name, rest) = split_once(text, b' ').unwrap_or((text, &[]));
+        is_object_name(name).then_some((name, rest))
+    };
+    let (first, rest) = name(line)?;
+    let (second, after_two) = name(rest)?;
+    let third = name(after_two);
+    // Before a line with no header, only the look of a pod's name tells the prefix from words.
+    let with_namespace = !starts_record(after_two)
+        && third.is_some_and(|(_, rest)| {
+            starts_record(rest) || (is_pod_name(second) && !is_pod_name(first))
+        });
+    if let Some((container, rest)) = third.filter(|_| with_namespace) {
+        (envelope.namespace, envelope.pod, envelope.container) = (first, second, container);
+        return Some(rest);
+    }
+    if !starts_record(after_two) && !is_pod_name(first) {
+        return None;
+    }
+    (envelope.pod, envelope.container) = (first, second);
+    Some(after_two)
+}
+
+fn is_pod_name(name: &[u8]) -> bool {
+    let mut parts = name.rsplit(|&b| b == b'-');
+    let (suffix, has_stem) = (parts.next().unwrap_or_default(), parts.next().is_some());
+    has_stem
+        && ((suffix.len() == 5 && is_generated(suffix)) || suffix.iter().all(u8::is_ascii_digit))
+}
+
+/// `job⇥step⇥` from `gh run view --log`.
+fn github_step(line: &[u8]) -> Option<&[u8]> {
+    let (_, rest) = split_once(line, b'\t')?;
+    let (_, rest) = split_once(rest, b'\t')?;
+    let rest = rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rest);
+    Stamp::parse(rest).map(|_| rest)
+}
+
+/// Compose's `name | `, and Fluent Bit's `tag: [time, {…}]`.
+fn tagged<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let name = take_while1(|b: u8| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+    let compose: Parsed<'_, _> = terminated(name, (space1, tag("| "))).parse(line);
+    if let Ok((rest, name)) = compose {
+        envelope.pod = name;
+        return Some(rest);
+    }
+    let (tag, rest) = first_word(line);
+    let (time, _) = Stamp::parse(rest.strip_prefix(b"[").filter(|_| tag.ends_with(b":"))?)?;
+    let object = rest[find_either(rest, 0, b'{', b'{')?..].strip_suffix(b"]")?;
+    envelope.received(time);
+    Some(object)
+}
+
+/// The container whose log follows a `==== START logs for container c of pod ns/p ====` line.
+pub fn dump_section(line: &[u8]) -> Option<Envelope<'_>> {
+    let (container, rest) = first_word(line.strip_prefix(b"==== START logs for container ")?);
+    let (namespace, pod) = split_once(first_word(rest.strip_prefix(b"of pod ")?).0, b'/')?;
+    Some(Envelope { namespace, pod, container, ..Envelope::default() })
+}
