@@ -1,3 +1,5 @@
 //! The hotloop command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    hotloop::cli::main().into()
+}

@@ -1,1 +1,80 @@
 //! Reads every input and judges each run.
+
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+
+use crate::engine::{Engine, Reading};
+use crate::report::{Report, Shard, Source};
+use crate::sources::{Listing, Plan, Run, ShardSpec, read_runs};
+
+/// A scan of files, folders, globs, archives and URLs.
+#[derive(Clone, Debug, Default)]
+pub struct Scan {
+    /// What to read. `-`, or no path at all, is standard input.
+    pub paths: Vec<PathBuf>,
+    /// Reads only this part of the input; see [`Report::merge`].
+    pub shard: Option<ShardSpec>,
+    /// Draws a progress bar, if standard error is a terminal.
+    pub progress: bool,
+}
+
+impl Scan {
+    /// A quiet scan of all of these paths.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { paths: paths.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// Reads and judges on the current rayon pool. An input that cannot be read in full has an
+    /// `error` in the report's `sources`. The gate is left for a policy to fill.
+    pub fn run(&self, engine: &Engine) -> Report {
+        let mut plan = Plan::new(Listing::of(&self.paths));
+        let shard = self.shard.map(|shard| {
+            let scan = plan.digest(&describe_settings(engine));
+            plan.keep(shard);
+            Shard { index: shard.index, count: shard.count, scan }
+        });
+        let read = |input: &_, reader: &mut dyn std::io::Read| engine.read(input, reader);
+        let (parts, left_out) = read_runs(plan, self.progress, read, |run| judge(engine, run));
+        let mut report = Report::concatenate(parts);
+        report.skipped.extend(left_out.skipped);
+        add_failures(&mut report, left_out.failed);
+        match shard {
+            Some(_) => Report { shard, ..Report::concatenate(vec![report]) },
+            None => Report::join(vec![report]),
+        }
+    }
+}
+
+fn judge(engine: &Engine, run: Run<Reading>) -> Report {
+    let mut report = engine.judge(run.readings);
+    let has_content = report.summary.records > 0 || !report.findings.is_empty();
+    report.summary.runs = u64::from(has_content && !run.counted_elsewhere);
+    if run.is_one_of_many {
+        let name = Some(if run.name.is_empty() { ".".to_owned() } else { run.name });
+        report.findings.iter_mut().for_each(|finding| finding.run.clone_from(&name));
+        report.objects.iter_mut().for_each(|object| object.run.clone_from(&name));
+    }
+    report
+}
+
+/// A damaged file may have been taken for a log, or for none, before the damage showed.
+fn add_failures(report: &mut Report, failures: Vec<Source>) {
+    let mut by_path: HashMap<String, Source> =
+        failures.into_iter().map(|source| (source.path.clone(), source)).collect();
+    report.skipped.retain(|skipped| !by_path.contains_key(&skipped.path));
+    for source in &mut report.sources {
+        if let Some(failure) = by_path.remove(&source.path) {
+            source.error = failure.error;
+        }
+    }
+    report.sources.extend(by_path.into_values());
+}
+
+/// What must be equal for shards to fit together, beside their inputs.
+fn describe_settings(engine: &Engine) -> String {
+    let settings = engine.settings();
+    let scopes: Vec<_> = settings.scopes.iter().map(|(_, thresholds)| thresholds).collect();
+    let version = env!("CARGO_PKG_VERSION");
+    format!("{:?}", (version, &settings.thresholds, scopes, settings.since, settings.until))
+}

@@ -1,1 +1,8 @@
 //! Why a loop goes round.
+
+pub fn diagnose(
+    _: &mut crate::report::Finding,
+    _: &crate::timelines::Timeline,
+    _: &[&crate::audit::AuditLog],
+) {
+}

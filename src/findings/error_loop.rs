@@ -1,0 +1,362 @@
+//! `error-loop`: the same error again and again.
+
+use std::sync::Arc;
+
+use super::draft::{Span, length, micros, severity, worst_of};
+use crate::kinds::Kind;
+use crate::passes::{Failure, LONGEST_RETRY, Outcome, Pass, Topic};
+use crate::profiles::Marks;
+use crate::records::{Micros, SECOND};
+use crate::report::{Finding, span};
+use crate::settings::Thresholds;
+use crate::timelines::{Rhythm, Timeline, median};
+
+/// Errors that are typically further apart than this are a loop only if they keep a pace.
+const SPORADIC: Micros = 60 * SECOND;
+/// Two lines this close report one error.
+const ECHO: Micros = SECOND / 20;
+
+/// Repeats of one error, or of several that took over from each other.
+struct Episode {
+    times: Vec<Micros>,
+    /// Each error's key and repeats, in turn.
+    causes: Vec<(u32, usize)>,
+    gave_up: bool,
+}
+
+enum Ending {
+    StillFailing,
+    Recovered,
+    GaveUp,
+    Restarted,
+    Stopped,
+}
+
+pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
+    if timeline.failures.len() < limits.error_repeats {
+        return Vec::new();
+    }
+    let mut failures: Vec<_> = timeline
+        .failures
+        .iter()
+        .filter(|failure| !failure.marks.intersects(Marks::CONFLICT | Marks::HARMLESS))
+        .collect();
+    // Of the several lines that report one error, each template counts on its own.
+    failures.sort_by_key(|failure| (failure.key, failure.template));
+    let series = failures
+        .chunk_by(|a, b| (a.key, a.template) == (b.key, b.template))
+        .filter(|series| series.len() >= limits.error_repeats);
+    let mut episodes: Vec<_> = series
+        .flat_map(|series| split(series, &timeline.passes, limits))
+        .filter(Episode::is_retrying)
+        .collect();
+    episodes.sort_by_key(|episode| (episode.span().0, std::cmp::Reverse(episode.times.len())));
+    let mut episodes = chain(episodes);
+    episodes.retain(|episode| {
+        let (start, end) = episode.span();
+        end - start >= micros(limits.error_span)
+            || matches!(episode.ending(timeline), Ending::StillFailing | Ending::GaveUp)
+    });
+
+    // An object has one error loop; without an object, each error is a fault of its own.
+    let fault = |episode: &Episode| if timeline.object.is_some() { 0 } else { episode.last_key() };
+    episodes.sort_by_key(fault);
+    let weight = |episode: &&Episode| {
+        let ongoing = matches!(episode.ending(timeline), Ending::StillFailing);
+        (severity(ongoing, episode.span(), limits), ongoing, episode.times.len())
+    };
+    let faults = episodes
+        .chunk_by(|a, b| fault(a) == fault(b))
+        .filter_map(|episodes| worst_of(episodes.iter(), weight));
+    faults.map(|(episode, among)| episode.finding(timeline, &among, limits)).collect()
+}
+
+/// Cuts a series where it recovered, made progress, or fell silent.
+fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episode> {
+    let mut episodes = Vec::new();
+    let (mut first, mut longest) = (0, 0);
+    for at in 1..=series.len() {
+        let goes_on = series.get(at).is_some_and(|failure| {
+            let before = series[at - 1];
+            let gap = failure.time - before.time;
+            let between = &passes[passes.partition_point(|pass| pass.start <= before.time)..];
+            let between = between.iter().take_while(|pass| pass.start <= failure.time).take(8);
+            let successes = between
+                .clone()
+                .filter(|pass| pass.outcome != Outcome::Error && pass.start < failure.time)
+                .count();
+            let is_progress = failure.progress != before.progress
+                && !series[first..at]
+                    .iter()
+                    .rev()
+                    .take(8)
+                    .any(|earlier| earlier.progress == failure.progress);
+            let fell_silent =
+                gap > LONGEST_RETRY || (at - first > 2 && gap > 4 * longest && gap > 2 * SPORADIC);
+            longest = longest.max(gap);
+            successes < 2
+                && !is_progress
+                && !fell_silent
+                && !between.into_iter().any(|pass| pass.has(Marks::NEW_INPUT))
+        });
+        if !goes_on {
+            let run = &series[first..at];
+            if run.len() >= limits.error_repeats.max(2) {
+                let gave_up = run[run.len() - 1].marks.contains(Marks::GAVE_UP);
+                episodes.push(Episode {
+                    times: run.iter().map(|failure| failure.time).collect(),
+                    causes: vec![(run[0].key, run.len())],
+                    gave_up,
+                });
+            }
+            (first, longest) = (at, 0);
+        }
+    }
+    episodes
+}
+
+/// Joins errors that took over from each other, and drops those that only accompany another.
+fn chain(episodes: Vec<Episode>) -> Vec<Episode> {
+    let mut chains: Vec<Episode> = Vec::new();
+    for episode in episodes {
+        let recent = chains.len().saturating_sub(64);
+        if let Some(earlier) =
+            chains[recent..].iter_mut().find(|earlier| coincides(&episode.times, &earlier.times))
+        {
+            earlier.gave_up |= episode.gave_up;
+            continue;
+        }
+        let follows = |earlier: &&mut Episode| {
+            let pause = episode.span().0 - earlier.span().1;
+            pause > 0
+                && pause <= 3 * earlier.next_gap().max(episode.times[1] - episode.times[0])
+                && earlier.last_key() != episode.last_key()
+        };
+        match chains[recent..].iter_mut().rfind(follows) {
+            Some(earlier) => {
+                earlier.times.extend(episode.times);
+                earlier.causes.extend(episode.causes);
+                earlier.gave_up = episode.gave_up;
+            }
+            None => chains.push(episode),
+        }
+    }
+    chains
+}
+
+/// Whether nearly every one of `times` comes with one of `others`.
+fn coincides(times: &[Micros], others: &[Micros]) -> bool {
+    let has_partner = |&&time: &&Micros| {
+        others
+            .get(others.partition_point(|&other| other < time - ECHO))
+            .is_some_and(|&other| other <= time + ECHO)
+    };
+    5 * times.iter().filter(has_partner).count() >= 4 * times.len()
+}
+
+/// Drops the loops without an object whose errors are an object's, logged a second time.
+pub fn drop_echoes(findings: &mut Vec<(Finding, Option<usize>)>, timelines: &[Timeline]) {
+    let loops = findings.iter().filter(|(finding, _)| finding.kind == Kind::ErrorLoop);
+    let (named, nameless): (Vec<_>, Vec<_>) = loops
+        .filter_map(|(finding, at)| Some((finding, &timelines[(*at)?])))
+        .partition(|(finding, _)| finding.object.is_some());
+    let mut echoes = std::collections::HashSet::new();
+    for of_log in nameless.chunk_by(|a, b| Arc::ptr_eq(&a.1.log, &b.1.log)) {
+        let same_log =
+            named.iter().filter(|(_, timeline)| Arc::ptr_eq(&timeline.log, &of_log[0].1.log));
+        let mut others: Vec<_> = same_log
+            .flat_map(|(_, timeline)| &timeline.failures)
+            .map(|failure| failure.time)
+            .collect();
+        others.sort_unstable();
+        for (finding, timeline) in of_log {
+            let key = timeline.quotes.iter().find_map(|quote| match &quote.topic {
+                Topic::Failure(key, text) if Some(&**text) == finding.error.as_deref() => {
+                    Some(*key)
+                }
+                _ => None,
+            });
+            let times: Vec<_> = timeline
+                .failures
+                .iter()
+                .filter(|failure| Some(failure.key) == key)
+                .map(|failure| failure.time)
+                .collect();
+            // With whole seconds, a busy loop coincides with anything.
+            let is_telling = !timeline.log.whole_seconds || others.len() <= 3 * times.len();
+            if !times.is_empty() && is_telling && coincides(&times, &others) {
+                echoes.insert(std::ptr::from_ref(*finding) as usize);
+            }
+        }
+    }
+    let keep: Vec<_> = findings
+        .iter()
+        .map(|(finding, _)| !echoes.contains(&(std::ptr::from_ref(finding) as usize)))
+        .collect();
+    let mut keep = keep.into_iter();
+    findings.retain(|_| keep.next().unwrap_or(true));
+}
+
+impl Episode {
+    fn span(&self) -> Span {
+        (self.times[0], self.times[self.times.len() - 1])
+    }
+
+    fn last_key(&self) -> u32 {
+        self.causes[self.causes.len() - 1].0
+    }
+
+    fn gaps(&self) -> impl DoubleEndedIterator<Item = Micros> {
+        self.times.windows(2).map(|pair| pair[1] - pair[0])
+    }
+
+    /// Whether the waits grow by steps, at first or throughout.
+    fn backs_off(&self) -> bool {
+        let gaps: Vec<_> = self.gaps().take(40).collect();
+        let mut record = gaps[0].max(1);
+        let steps = gaps
+            .iter()
+            .filter(|&&gap| 4 * gap >= 5 * record && std::mem::replace(&mut record, gap) > 0)
+            .count();
+        let shrinks =
+            gaps.windows(2).filter(|pair| 2 * pair[1] < pair[0] && pair[0] > SECOND).count();
+        steps >= 3 && shrinks <= steps / 3
+    }
+
+    /// Tells retries from the same mishap now and then.
+    fn is_retrying(&self) -> bool {
+        let is_frequent = median(&mut Rhythm::gaps(self.times.iter().copied()))
+            .is_some_and(|gap| gap <= SPORADIC);
+        let is_steady = || {
+            Rhythm::of(self.times.iter().copied(), true)
+                .is_some_and(|rhythm| 4 * rhythm.missed_beats as usize <= self.times.len())
+        };
+        is_frequent || is_steady() || self.backs_off()
+    }
+
+    /// How long the next retry may take.
+    fn next_gap(&self) -> Micros {
+        let mut recent: Vec<_> = self.gaps().rev().take(12).collect();
+        let last = recent[0];
+        // A restart's downtime is no gap between retries, but the pause between bursts is.
+        recent.sort_unstable();
+        let mean = recent.iter().take(recent.len() - 1).sum::<Micros>() / recent.len() as Micros;
+        recent[recent.len().saturating_sub(2)].max(last).max(mean)
+    }
+
+    fn ending(&self, timeline: &Timeline) -> Ending {
+        let end = self.span().1;
+        let later = &timeline.passes[timeline.passes.partition_point(|pass| pass.start < end)..];
+        // With whole seconds, the passes of the last error's second may be on either side of it.
+        let after = later
+            .iter()
+            .rposition(|pass| pass.start == end && pass.outcome == Outcome::Error)
+            .map_or(0, |at| at + 1);
+        let succeeded = later[after..].iter().take(64).any(|pass| {
+            pass.outcome != Outcome::Error
+                && (pass.has(Marks::END | Marks::CLOSING) || pass.start < timeline.log.end - SECOND)
+        });
+        let process_end = timeline.log.process_ends.iter().find(|&&time| time >= end);
+        if succeeded {
+            Ending::Recovered
+        } else if self.gave_up {
+            Ending::GaveUp
+        } else if timeline.ends_within_three(end, self.next_gap()) {
+            Ending::StillFailing
+        } else if process_end.is_some_and(|&time| {
+            time < timeline.log.end && time - end <= 3 * self.next_gap() + SECOND
+        }) {
+            Ending::Restarted
+        } else if timeline.passes.len() > 1
+            && 10 * timeline.habits.ended.max(timeline.habits.closed)
+                > 5 * timeline.habits.successes
+        {
+            // This controller logs its successes, and there was none.
+            Ending::GaveUp
+        } else {
+            Ending::Stopped
+        }
+    }
+
+    fn finding(&self, timeline: &Timeline, among: &str, limits: &Thresholds) -> Finding {
+        let text = |key: u32| {
+            timeline.quotes.iter().find_map(|quote| match &quote.topic {
+                Topic::Failure(quoted, text) if *quoted == key => Some(&**text),
+                _ => None,
+            })
+        };
+        let error = text(self.last_key());
+        let (start, end) = self.span();
+        let ending = self.ending(timeline);
+        let ongoing = matches!(ending, Ending::StillFailing);
+        let rhythm = Rhythm::of(self.times.iter().copied(), timeline.log.whole_seconds);
+        let pace = match (self.backs_off() && self.causes.len() == 1, rhythm) {
+            (true, _) => {
+                format!("with exponential backoff up to {}", length(self.gaps().max().unwrap_or(0)))
+            }
+            (false, Some(rhythm)) => {
+                format!("retried at a fixed pace, every {}", span(rhythm.period))
+            }
+            (false, None) => "retried at an uneven pace".to_owned(),
+        };
+        let fate = match ending {
+            Ending::StillFailing => "still failing when the log ends",
+            Ending::Recovered => "and then it recovered",
+            Ending::GaveUp => "and then it gave up",
+            Ending::Restarted => "until the process gave up and was restarted",
+            Ending::Stopped => "and then the errors stopped",
+        };
+        let (what, which) = match &self.causes[..] {
+            [_] => ("The same error came", error.unwrap_or("see the evidence").to_owned()),
+            causes => {
+                let shown = causes[causes.len().saturating_sub(4)..].iter().map(|&(key, count)| {
+                    format!("{} ({count} times)", text(key).unwrap_or("another error"))
+                });
+                (
+                    "Errors came",
+                    format!(
+                        "{} causes in turn: {}",
+                        causes.len(),
+                        shown.collect::<Vec<_>>().join("; then ")
+                    ),
+                )
+            }
+        };
+        let count = self.times.len();
+        let message = format!(
+            "{what} {count} times in {}, {pace}{among}, {fate} (limit: {}): {which}",
+            length(end - start),
+            limits.error_repeats
+        );
+        let is_evidence = |topic: &Topic| matches!(topic, Topic::Failure(key, _) if self.causes.iter().any(|cause| cause.0 == *key));
+        let detail = if timeline.object.is_some() { "" } else { error.unwrap_or_default() };
+        let mut finding = timeline
+            .finding(Kind::ErrorLoop, detail, (start, end), is_evidence)
+            .with_rhythm(rhythm);
+        if self.causes.len() > 1 {
+            let first_quote = |&(key, _): &(u32, usize)| {
+                timeline.quotes.iter().find(|quote| {
+                    quote.time >= start
+                        && matches!(quote.topic, Topic::Failure(quoted, _) if quoted == key)
+                })
+            };
+            finding.evidence = self
+                .causes
+                .iter()
+                .filter_map(first_quote)
+                .take(6)
+                .map(|quote| quote.evidence())
+                .collect();
+        }
+        let hint = "Fix what the error names. If it cannot clear by itself, report it in a condition and return a terminal error instead of retrying.";
+        Finding {
+            severity: severity(ongoing, (start, end), limits),
+            ongoing,
+            count: count as u64,
+            message,
+            hint: hint.into(),
+            error: error.map(str::to_owned),
+            ..finding
+        }
+    }
+}

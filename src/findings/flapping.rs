@@ -1,0 +1,131 @@
+//! `flapping`: a condition or value that goes back and forth.
+
+use indexmap::IndexMap;
+
+use super::draft::{Span, fate, length, micros, severity, worst_of};
+use crate::kinds::Kind;
+use crate::passes::{Change, Topic};
+use crate::records::Micros;
+use crate::report::Finding;
+use crate::settings::Thresholds;
+use crate::timelines::{Rhythm, Timeline, median};
+
+pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span)> {
+    if timeline.changes.len() <= limits.flap_changes {
+        return None;
+    }
+    let mut changes: Vec<&Change> = timeline.changes.iter().collect();
+    changes.sort_by_key(|change| change.subject);
+    // Two lines may report one write, and each file begins with the value that it found.
+    changes
+        .dedup_by(|later, change| later.subject == change.subject && later.value == change.value);
+    let subjects = changes
+        .chunk_by(|a, b| a.subject == b.subject)
+        .filter(|series| series[0].definite || !describes_several(series, timeline));
+    let episodes: Vec<_> = subjects.flat_map(|series| swings(series, limits)).collect();
+    // The first entry is the value from which it began to swing.
+    let span = |run: &[&Change]| (run[1].time, run[run.len() - 1].time);
+    let weight = |run: &&[&Change]| {
+        let mut holds: Vec<_> =
+            run[1..].windows(2).rev().take(6).map(|pair| pair[1].time - pair[0].time).collect();
+        holds.sort_unstable();
+        let ongoing = timeline
+            .ends_within_three(span(run).1, holds.get(holds.len() * 2 / 3).copied().unwrap_or(0));
+        (
+            severity(ongoing, span(run), limits),
+            ongoing,
+            2 * run.len() + usize::from(run[0].definite),
+        )
+    };
+    let (run, _) = worst_of(episodes.iter().copied(), weight)?;
+    let (severity, ongoing, _) = weight(&run);
+    let (start, end) = span(run);
+    let subject = run[0].subject;
+    let count = run.len() - 1;
+    let label = if run[0].label.is_empty() { "A value" } else { &run[0].label };
+    let message = format!(
+        "{label} changed {count} times in {}, {} (limit: {} in {}): {}.",
+        length(end - start),
+        fate(ongoing),
+        limits.flap_changes,
+        length(micros(limits.flap_window)),
+        states(run),
+    );
+    let hint = if run[0].value.parse::<f64>().is_ok() {
+        "Find the two writers that set it, such as an autoscaler and a manifest, and let only one own the field."
+    } else {
+        "Fix what the reasons name. If it follows a probe, require several failures in a row before the state changes."
+    };
+    let finding = timeline
+        .finding(Kind::Flapping, "", (start, end), |topic| *topic == Topic::Change(subject));
+    let finding = finding.with_rhythm(Rhythm::of(
+        run[1..].iter().map(|change| change.time),
+        timeline.log.whole_seconds,
+    ));
+    Some((
+        Finding { severity, ongoing, count: count as u64, message, hint: hint.into(), ..finding },
+        (start, end),
+    ))
+}
+
+/// A field that has two values within most passes describes steps or children, not the object.
+fn describes_several(series: &[&Change], timeline: &Timeline) -> bool {
+    let pass_of =
+        |change: &Change| timeline.passes.partition_point(|pass| pass.start <= change.time);
+    let shared = series.windows(2).filter(|pair| {
+        pass_of(pair[0]) == pass_of(pair[1])
+            && pair[1].time - pair[0].time <= crate::records::SECOND / 2
+    });
+    3 * shared.count() >= series.len()
+}
+
+/// The stretches in which each value is one that it has just had, often enough to count.
+fn swings<'a, 'c>(series: &'a [&'c Change], limits: &Thresholds) -> Vec<&'a [&'c Change]> {
+    let window = micros(limits.flap_window);
+    // A count that runs 1, 2, 3, 1, 2, 3 is a rollout done twice, but three phases in turn are a cycle.
+    let reach = if series[0].value.parse::<f64>().is_ok() { 2 } else { 3 };
+    let returns = |at: usize| {
+        (2..=reach.min(at)).find(|back| {
+            series[at - back].value == series[at].value
+                && series[at].time - series[at - 1].time <= window
+        })
+    };
+    let mut swings = Vec::new();
+    let mut at = 2;
+    while at < series.len() {
+        if let Some(back) = returns(at) {
+            let end = (at..series.len()).find(|&at| returns(at).is_none()).unwrap_or(series.len());
+            let run = &series[at - back..end];
+            let needed = limits.flap_changes.max(2) + back - 2;
+            if run[1..]
+                .windows(needed)
+                .any(|changes| changes[needed - 1].time - changes[0].time <= window)
+            {
+                swings.push(run);
+            }
+            at = end;
+        }
+        at += 1;
+    }
+    swings
+}
+
+/// How long each state held, and its reasons.
+fn states(run: &[&Change]) -> String {
+    let mut states: IndexMap<&str, (Vec<Micros>, Vec<&str>)> = IndexMap::new();
+    for (at, change) in run.iter().enumerate() {
+        let (holds, reasons) = states.entry(&change.value).or_default();
+        holds.extend(run.get(at + 1).filter(|_| at > 0).map(|next| next.time - change.time));
+        if !change.reason.is_empty() && reasons.len() < 3 && !reasons.contains(&&*change.reason) {
+            reasons.push(&change.reason);
+        }
+    }
+    let describe = |(value, (mut holds, reasons)): (&str, (Vec<Micros>, Vec<&str>))| {
+        let held = median(&mut holds)
+            .map_or_else(String::new, |hold| format!(" held for about {}", length(hold)));
+        let why =
+            if reasons.is_empty() { String::new() } else { format!(" ({})", reasons.join(", ")) };
+        format!("{value}{held}{why}")
+    };
+    states.into_iter().take(4).map(describe).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,72 @@
+//! Timelines to findings, with one detector in each file.
+
+mod bad_timestamp;
+mod budgets;
+mod conflict_loop;
+mod draft;
+mod error_loop;
+mod flapping;
+mod hot_loop;
+mod id;
+mod noop_loop;
+mod pod_status;
+mod restart;
+mod stuck;
+
+use rayon::prelude::*;
+
+use crate::kinds::Kind;
+use crate::report::Finding;
+use crate::settings::{Settings, Thresholds};
+use crate::timelines::{Run, Timeline};
+
+/// The findings of a run, each with the index of its timeline if it has one.
+pub(crate) fn detect(run: &Run, settings: &Settings) -> Vec<(Finding, Option<usize>)> {
+    let of_timeline = |(at, timeline): (usize, &Timeline)| {
+        let limits =
+            settings.thresholds_for(timeline.controller.as_deref(), timeline.object.as_ref());
+        detect_in(timeline, limits).into_iter().map(move |finding| (finding, Some(at)))
+    };
+    let mut findings: Vec<_> =
+        run.timelines.par_iter().enumerate().flat_map_iter(of_timeline).collect();
+    error_loop::drop_echoes(&mut findings, &run.timelines);
+    let of_processes = restart::detect(run, settings).into_iter().chain(bad_timestamp::detect(run));
+    let selected = of_processes.filter(|finding| {
+        settings.filter.selects(finding.controller.as_deref(), finding.object.as_ref())
+    });
+    findings.extend(
+        selected
+            .chain(budgets::over_ratio(&run.timelines, settings))
+            .map(|finding| (finding, None)),
+    );
+    findings
+}
+
+/// One fault is one finding, of the most specific kind.
+fn detect_in(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
+    let hot = hot_loop::episodes(timeline, limits);
+    let mut findings = Vec::new();
+    findings.extend(hot_loop::detect(timeline, &hot, limits));
+    findings.extend(noop_loop::detect(timeline, &hot, limits));
+    budgets::apply_rate(timeline, limits, &mut findings);
+    findings.extend(error_loop::detect(timeline, limits));
+    findings.extend(stuck::detect(timeline, limits));
+    // Conflicts and flips come with a hot loop, and polling with a flap.
+    let is_within_hot = |(start, end)| {
+        hot.iter().any(|run| draft::covers(&timeline.passes[run.clone()], start, end))
+    };
+    let others = conflict_loop::detect(timeline, limits)
+        .into_iter()
+        .chain(flapping::detect(timeline, limits));
+    findings.extend(others.filter(|(_, span)| !is_within_hot(*span)).map(|(finding, _)| finding));
+    if findings.iter().any(|finding| finding.kind == Kind::HotLoop) {
+        let worst = findings
+            .iter()
+            .filter(|finding| finding.kind == Kind::HotLoop)
+            .map(|finding| finding.severity)
+            .max();
+        findings
+            .retain(|finding| finding.kind != Kind::NoopLoop || Some(finding.severity) >= worst);
+    }
+    findings
+}

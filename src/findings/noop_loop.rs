@@ -1,0 +1,180 @@
+//! `noop-loop`: pass after pass that changes nothing.
+
+use std::ops::Range;
+
+use super::draft::{fate, length, micros, severity, span_of, starts, worst_of};
+use crate::kinds::Kind;
+use crate::passes::{Outcome, Pass, Topic};
+use crate::records::{Micros, SECOND};
+use crate::report::{Finding, Severity, span};
+use crate::settings::Thresholds;
+use crate::timelines::{Rhythm, Timeline, median};
+
+/// A few bursts, however many passes each has, are no loop.
+const FEWEST_BEATS: usize = 4;
+
+pub const HINT: &str = "Find what queues the object: a short RequeueAfter, or a watch with no predicate on something that keeps changing.";
+
+struct Episode {
+    range: Range<usize>,
+    noops: usize,
+    ongoing: bool,
+    severity: Severity,
+}
+
+/// `hot` are the stretches that a hot loop already accounts for.
+pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) -> Option<Finding> {
+    let passes = &timeline.passes;
+    let is_hot = |range: &Range<usize>| {
+        let from = hot.partition_point(|hot| hot.end <= range.start);
+        let overlapping = hot[from..].iter().take_while(|hot| hot.start < range.end);
+        2 * overlapping
+            .map(|hot| hot.end.min(range.end) - hot.start.max(range.start))
+            .sum::<usize>()
+            >= range.len()
+    };
+    let stretches = quiet_runs(passes, limits).flat_map(|run| at_one_pace(passes, run));
+    let episodes = stretches
+        .filter(|range| !is_hot(range))
+        .filter_map(|range| episode(timeline, range, limits));
+    let (episode, among) =
+        worst_of(episodes, |episode| (episode.severity, episode.ongoing, episode.noops))?;
+    let Episode { range, noops, ongoing, severity } = episode;
+
+    let run = &passes[range];
+    let (start, end) = span_of(run);
+    let rhythm = Rhythm::of(starts(run), timeline.log.whole_seconds);
+    let pace = match rhythm {
+        Some(Rhythm { period, missed_beats: 0, .. }) => format!("one every {}", span(period)),
+        Some(Rhythm { period, missed_beats, .. }) => format!(
+            "one every {} with {}",
+            span(period),
+            super::draft::plural(missed_beats, "missed beat")
+        ),
+        None => "at an uneven pace".to_owned(),
+    };
+    let what = format!(
+        "{noops} passes in a row changed nothing in {}, {pace}{among}",
+        length(end - start)
+    );
+    let (message, hint) = if severity == Severity::Info {
+        (
+            format!(
+                "{what}: a resync, slower than the limit of {}.",
+                length(micros(limits.noop_gap))
+            ),
+            "Nothing to do if this is the interval that you meant.",
+        )
+    } else {
+        (
+            format!(
+                "{what}, {} (limit: {} in a row over {}).",
+                fate(ongoing),
+                limits.noop_passes,
+                length(micros(limits.noop_span))
+            ),
+            HINT,
+        )
+    };
+    let finding = timeline
+        .finding(Kind::NoopLoop, "", (start, end), |topic| *topic == Topic::Pass)
+        .with_rhythm(rhythm)
+        .with_noops(run);
+    Some(Finding {
+        severity,
+        ongoing,
+        count: run.len() as u64,
+        message,
+        hint: hint.into(),
+        ..finding
+    })
+}
+
+/// Runs of no-ops. A lone failed pass does not end one.
+fn quiet_runs(passes: &[Pass], limits: &Thresholds) -> impl Iterator<Item = Range<usize>> {
+    let is_quiet = |at: usize| match passes[at].outcome {
+        Outcome::Error => {
+            at > 1
+                && passes[at - 2..at].iter().all(Pass::is_noop)
+                && passes.get(at + 1).is_none_or(Pass::is_noop)
+        }
+        outcome => outcome != Outcome::Changed,
+    };
+    let mut at = 0;
+    let runs = std::iter::from_fn(move || {
+        let start = (at..passes.len()).find(|&at| is_quiet(at))?;
+        at = (start..passes.len()).find(|&at| !is_quiet(at)).unwrap_or(passes.len());
+        // The pass that the no-ops repeat is the loop's first.
+        let is_model = start > 0
+            && passes[start - 1].outcome == Outcome::Changed
+            && passes[start - 1].wording == passes[start].wording;
+        Some(start - usize::from(is_model)..at)
+    });
+    runs.filter(|run| run.len() >= limits.noop_passes)
+}
+
+fn typical_gap(passes: &[Pass]) -> Micros {
+    median(&mut Rhythm::gaps(starts(passes))).unwrap_or(0)
+}
+
+/// Splits a run where it pauses for more than three beats, and where a slow pace turns into a fast one.
+fn at_one_pace(passes: &[Pass], run: Range<usize>) -> Vec<Range<usize>> {
+    let split = |range: Range<usize>, longest: Micros| {
+        let pieces = passes[range.clone()]
+            .chunk_by(move |before, pass| pass.start - before.start <= longest);
+        pieces.scan(range.start, |start, piece| {
+            Some(std::mem::replace(start, *start + piece.len())..*start)
+        })
+    };
+    let typical = typical_gap(&passes[run.clone()]);
+    let mut pieces: Vec<_> =
+        split(run.clone(), typical.saturating_mul(7) / 2 + 2 * SECOND).collect();
+    // The median hides a minority of another pace, faster or slower.
+    let is_slow = typical > 45 * SECOND;
+    if is_slow || pieces.len() > FEWEST_BEATS {
+        let others = split(run, 45 * SECOND)
+            .filter(|other| !pieces.contains(other) && other.len() > FEWEST_BEATS);
+        let others: Vec<_> = others.take(64).collect();
+        if !is_slow {
+            pieces.retain(|piece| {
+                !others.iter().any(|other| other.start <= piece.start && piece.end <= other.end)
+            });
+        }
+        pieces.extend(others);
+    }
+    pieces
+}
+
+fn episode(timeline: &Timeline, range: Range<usize>, limits: &Thresholds) -> Option<Episode> {
+    let run = &timeline.passes[range.clone()];
+    let noops = run.iter().filter(|pass| pass.is_noop()).count();
+    let (start, end) = span_of(run);
+    if noops < limits.noop_passes || end - start < micros(limits.noop_span) {
+        return None;
+    }
+    let mut gaps = Rhythm::gaps(starts(run));
+    let is_periodic = || Rhythm::of(starts(run), timeline.log.whole_seconds).is_some();
+    if gaps.len() + 1 < FEWEST_BEATS.min(limits.noop_passes)
+        || (timeline.object.is_none() && !is_periodic())
+    {
+        return None;
+    }
+    let in_short_gaps: Micros = gaps.iter().filter(|&&gap| gap < micros(limits.noop_gap)).sum();
+    // An uneven pace is judged by its longer gaps, so that the verdict holds wherever the log is cut.
+    gaps.sort_unstable();
+    let pace = gaps
+        .get(gaps.len() * 3 / 4)
+        .filter(|_| !is_periodic())
+        .or(gaps.get(gaps.len() / 2))
+        .copied()
+        .unwrap_or(0);
+    let ongoing =
+        timeline.passes[range.end..].iter().take(3).all(|pass| pass.outcome != Outcome::Changed)
+            && timeline.ends_within_three(end, pace);
+    let severity = if 2 * in_short_gaps >= end - start {
+        severity(ongoing, (start, end), limits)
+    } else {
+        is_periodic().then_some(Severity::Info)?
+    };
+    Some(Episode { range, noops, ongoing, severity })
+}

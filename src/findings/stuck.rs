@@ -1,0 +1,81 @@
+//! `stuck`: a pass that never reaches its usual end.
+
+use super::draft::{length, micros, severity};
+use crate::kinds::Kind;
+use crate::passes::{Outcome, Pass};
+use crate::profiles::Marks;
+use crate::report::Finding;
+use crate::settings::Thresholds;
+use crate::timelines::{Habits, Timeline};
+
+pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<Finding> {
+    timeline.object.as_ref()?;
+    let limit = micros(limits.stuck_after);
+    // A controller runs one pass of an object at a time, so only the last before each exit can hang.
+    let last_before = |&exit: &i64| {
+        Some((
+            timeline.passes[..timeline.passes.partition_point(|pass| pass.start <= exit)].last()?,
+            exit,
+        ))
+    };
+    let exits = timeline.log.process_ends.iter().chain([&timeline.log.end]);
+    let mut candidates: Vec<_> = exits.filter_map(last_before).collect();
+    candidates.dedup_by_key(|(pass, _)| pass.start);
+    let busy =
+        timeline.passes.iter().filter(|pass| pass.has(Marks::BUSY)).map(|pass| (pass, pass.end()));
+    let hangs = |(pass, until): &(&Pass, i64)| {
+        until - pass.start >= limit && pass.is_timed() && is_unfinished(pass, &timeline.habits)
+    };
+    let (pass, until) = busy.chain(candidates).filter(hangs).max_by_key(|(_, until)| *until)?;
+
+    let ongoing = until == timeline.log.end
+        || (pass.has(Marks::BUSY) && timeline.ends_within_three(until, limit / 2));
+    let fate = if ongoing { "and had not when the log ended" } else { "and never did" };
+    let message = format!(
+        "A pass ran for {} without reaching its usual end, {fate} (limit: {}).",
+        length(until - pass.start),
+        length(limit)
+    );
+    let hint = "See what its last line was about to do, and give that call a timeout. A goroutine or thread dump shows where it waits.";
+    let mut finding = timeline.finding(Kind::Stuck, "", (pass.start, until), |_| false);
+    if let Some(last) =
+        timeline.last.as_ref().filter(|last| (pass.start..=until).contains(&last.time))
+    {
+        finding.evidence = vec![last.evidence()];
+    }
+    Some(Finding {
+        severity: severity(ongoing, (pass.start, until), limits),
+        ongoing,
+        count: 1,
+        message,
+        hint: hint.into(),
+        ..finding
+    })
+}
+
+fn is_unfinished(pass: &Pass, habits: &Habits) -> bool {
+    if pass.has(Marks::END) || pass.outcome == Outcome::Error || habits.is_sampled(pass) {
+        return false;
+    }
+    let is_new_ending = !habits.endings.contains(&pass.last_template);
+    let others = habits.successes.saturating_sub(1);
+    // Where the framework reports every end, the lack of one is proof.
+    let framework_ends = habits.ended >= 2 && 10 * habits.ended >= 8 * others;
+    if pass.has(Marks::BUSY)
+        || (framework_ends
+            && (pass.has(Marks::START)
+                || (is_new_ending && !pass.has(Marks::CLOSING | Marks::GONE))))
+    {
+        return true;
+    }
+    // Elsewhere the pass may have returned early, as one does for a deleted or unchanged object.
+    let may_have_returned = pass.has(Marks::CLOSING | Marks::GONE) || !is_new_ending;
+    let usually_closes = habits.closed >= 4
+        && 10 * habits.closed >= 6 * others
+        && (!pass.has(Marks::UNCHANGED)
+            || pass.has(Marks::WORKING)
+            || 10 * habits.closed >= 9 * others);
+    let has_few_endings = others >= 10 && 3 * habits.endings.len() as u64 <= others;
+    !may_have_returned
+        && (usually_closes || (pass.has(Marks::WORKING) && pass.lines > 1 && has_few_endings))
+}

@@ -1,0 +1,295 @@
+//! Takes a source's events in order and files each under its object and pass.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::clock::Clock;
+use super::directory::Directory;
+use super::event::{Batch, Event, Sort};
+use super::pass::Pass;
+use super::process::Process;
+use super::quotes::{Line, Topic};
+use super::segment::PAUSE;
+use super::track::Track;
+use super::wording::mix;
+use crate::profiles::Marks;
+use crate::records::decoder::{Stream, Tally};
+use crate::records::{Micros, Stamp};
+
+/// What to keep of a source.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub times: std::ops::RangeInclusive<Micros>,
+    /// Every line of the objects with this name is kept.
+    pub story: Option<Arc<str>>,
+}
+
+/// The object that a stream last spoke of without an ID.
+#[derive(Clone, Copy, Debug)]
+struct Recent {
+    track: u32,
+    time: Micros,
+    /// It was named in free text, so the lines that follow are unlikely to name it.
+    guessed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StreamState {
+    pub process: Process,
+    recent: Option<Recent>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assembler {
+    source: Arc<str>,
+    scope: Scope,
+    clock: Clock,
+    /// The number of the next block's first line, and whether numbers run backwards.
+    next_line: u64,
+    backwards: bool,
+    /// The stream of lines that have no wrapper.
+    section: u32,
+    pub streams: IndexMap<Stream, StreamState, foldhash::fast::RandomState>,
+    pub directory: Directory,
+    pub tally: Tally,
+    /// For the block at hand: its streams' indices, and the track that each event went to.
+    local_streams: Vec<u32>,
+    filed: Vec<(u32, u32, Micros)>,
+    /// For each track, the last block in which its last line was settled.
+    settled: Vec<u32>,
+    blocks: u32,
+}
+
+impl Assembler {
+    /// `last_line` is given where the source is read from its end.
+    pub fn new(
+        source: Arc<str>,
+        scope: Scope,
+        reference: Option<Stamp>,
+        last_line: Option<u64>,
+    ) -> Self {
+        Self {
+            source,
+            scope,
+            clock: Clock::new(reference),
+            next_line: last_line.unwrap_or(1),
+            backwards: last_line.is_some(),
+            section: 0,
+            streams: std::iter::once(Default::default()).collect(),
+            directory: Directory::default(),
+            tally: Tally::default(),
+            local_streams: Vec::new(),
+            filed: Vec::new(),
+            settled: Vec::new(),
+            blocks: 0,
+        }
+    }
+
+    pub fn absorb(&mut self, block: &[u8], batch: &Batch) {
+        if self.tally.refused.is_some() {
+            return;
+        }
+        self.local_streams.clear();
+        for stream in &batch.tally.streams {
+            let index = self.streams.get_index_of(stream).unwrap_or_else(|| {
+                self.streams.insert_full(stream.clone(), StreamState::default()).0
+            });
+            self.local_streams.push(index as u32);
+        }
+        let source = self.source.clone();
+        let (first_line, backwards) = (self.next_line, self.backwards);
+        let number = |line: u32| {
+            if backwards {
+                first_line.saturating_sub(line.into())
+            } else {
+                first_line + u64::from(line)
+            }
+        };
+        let locate = |event: &Event, time| Line {
+            source: &source,
+            number: number(event.line.line),
+            time,
+            raw: &block[event.raw.0 as usize..event.raw.1 as usize],
+        };
+        for (index, event) in batch.events.iter().enumerate() {
+            let time = self.clock.read(event.time);
+            let at = locate(event, time.unwrap_or_else(|| self.clock.latest()));
+            if let Some(track) = self.add(event, time.is_some(), batch, &at) {
+                self.filed.push((track, index as u32, at.time));
+            }
+        }
+        // Only each track's last line is copied out of the block.
+        self.blocks += 1;
+        self.settled.resize(self.directory.tracks.len(), 0);
+        for (track, index, time) in self.filed.drain(..).rev() {
+            if std::mem::replace(&mut self.settled[track as usize], self.blocks) != self.blocks {
+                let event = &batch.events[index as usize];
+                let is_open = !event
+                    .line
+                    .has(Marks::END | Marks::CLOSING | Marks::TRAILER | Marks::UNCHANGED);
+                self.directory.tracks[track as usize].last =
+                    is_open.then(|| Box::new(locate(event, time).quote(Topic::Other, 0)));
+            }
+        }
+        self.next_line = number(batch.tally.line_ends);
+        self.tally.add(&batch.tally);
+    }
+
+    /// Files one event, and gives the track whose pass it joined.
+    #[inline]
+    fn add(&mut self, event: &Event, timed: bool, batch: &Batch, at: &Line<'_>) -> Option<u32> {
+        let stream = if event.stream == 0 {
+            self.section
+        } else {
+            self.local_streams[event.stream as usize]
+        };
+        let process = &mut self.streams[stream as usize].process;
+        match event.sort {
+            Sort::Section => self.section = stream,
+            _ if !self.scope.times.contains(&at.time) => {}
+            Sort::Crash => process.add_crash(at),
+            Sort::Record => {
+                let mut line = Pass { start: at.time, line: at.number as u32, ..event.line };
+                if !timed {
+                    process.add_bad_time(at.quote(Topic::Other, 0));
+                }
+                if !timed || !process.add_time(at, event.time.whole_seconds) {
+                    line.marks |= Marks::UNTIMED;
+                    line.start = process.stretches.last().map_or(at.time, |stretch| stretch.end);
+                } else if line.has(Marks::STARTUP) {
+                    let subject =
+                        event.subject.map_or(0, |index| batch.subjects[index as usize].key);
+                    process.add_startup(mix(subject, u64::from(line.values)), at);
+                } else if line.has(Marks::FAILED | Marks::SHUTDOWN) {
+                    process.add_ending(
+                        &line,
+                        batch.failure(event).map_or(&[], |(_, text)| text),
+                        at,
+                    );
+                }
+                return self.add_record(event, line, stream, batch, at);
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn add_record(
+        &mut self,
+        event: &Event,
+        mut line: Pass,
+        stream: u32,
+        batch: &Batch,
+        at: &Line<'_>,
+    ) -> Option<u32> {
+        let details = batch.details(event);
+        if line.has(Marks::ASIDE) && details.is_empty() {
+            return None;
+        }
+        let id = if event.id == 0 { 0 } else { event.id ^ u64::from(stream) };
+        let known = if id == 0 { None } else { self.directory.of_pass(id) };
+        let index = match known {
+            Some(track) if !self.directory.tracks[track as usize].identity.name.is_empty() => track,
+            _ => {
+                let track = self.find_track(event, &mut line, known, stream, batch)?;
+                if id != 0 {
+                    self.directory.remember_pass(id, track);
+                }
+                track
+            }
+        };
+        let track = &mut self.directory.tracks[index as usize];
+        if !line.has(Marks::ASIDE) {
+            track.add_line(line, known.is_some(), at);
+        }
+        if !details.is_empty() {
+            track.add_details(details, batch, &line, at);
+        }
+        if self.scope.story.as_deref().is_some_and(|name| *track.identity.name == *name) {
+            track.add_to_story(&line, at);
+        }
+        (!line.has(Marks::ASIDE)).then_some(index)
+    }
+
+    /// The track for a line that does not continue a pass of a named object.
+    fn find_track(
+        &mut self,
+        event: &Event,
+        line: &mut Pass,
+        nameless: Option<u32>,
+        stream: u32,
+        batch: &Batch,
+    ) -> Option<u32> {
+        let subject = event.subject.map(|index| &batch.subjects[index as usize]);
+        let recent = &mut self.streams[stream as usize].recent;
+        if let Some(subject) = subject
+            && let Some(track) = self.directory.of_object(subject, stream, batch)
+        {
+            if subject.mentioned && line.id == 0 {
+                line.marks |= Marks::MINOR;
+            }
+            if !line.has(Marks::ASIDE) {
+                *recent = (line.id == 0 && !line.has(Marks::END)).then_some(Recent {
+                    track,
+                    time: line.start,
+                    guessed: subject.guessed,
+                });
+            }
+            // The pass began before a line named its object.
+            let tracks = &mut self.directory.tracks;
+            if let Some(begun) =
+                nameless.and_then(|from| take_pass(&mut tracks[from as usize], line.id))
+            {
+                tracks[track as usize].passes.push(begun);
+            }
+            return Some(track);
+        }
+        if let Some(recent) = recent.filter(|recent| {
+            line.id == 0 && line.start - recent.time <= PAUSE && !line.has(Marks::ASIDE)
+        }) {
+            let tells_outcome = line.verbs != 0 || line.has(Marks::CHANGED | Marks::UNCHANGED);
+            let follows_on = line.has(Marks::FAILED | Marks::CLOSING)
+                || line.progress != 0
+                || event.details.0 < event.details.1;
+            if (tells_outcome && !line.has(Marks::FAILED)) || (recent.guessed && follows_on) {
+                return Some(recent.track);
+            }
+        }
+        let error = batch.failure(event).filter(|_| line.id == 0).map(|(key, _)| key);
+        if line.id == 0
+            && (error.is_some() || !line.has(Marks::RECONCILING | Marks::START | Marks::END))
+        {
+            line.marks |= Marks::ASIDE;
+            if event.details.0 == event.details.1 {
+                return None;
+            }
+        }
+        nameless.or_else(|| {
+            Some(self.directory.of_controller(subject?, error.unwrap_or(0), stream, batch))
+        })
+    }
+
+    /// Closes all passes, and gives the tracks that hold anything.
+    pub fn take_tracks(&mut self) -> Vec<Track> {
+        let mut tracks = std::mem::take(&mut self.directory).tracks;
+        self.streams.values_mut().for_each(|stream| stream.process.finish());
+        // Lines that name no object are passes only in a log that never names one.
+        let mut names_objects = vec![false; self.streams.len()];
+        for track in tracks.iter_mut().filter(|track| !track.identity.name.is_empty()) {
+            track.finish();
+            names_objects[track.stream as usize] |= !track.passes.is_empty();
+        }
+        for track in tracks.iter_mut().filter(|track| track.identity.name.is_empty()) {
+            track.loose.take_if(|_| names_objects[track.stream as usize]);
+            track.finish();
+        }
+        tracks.retain(|track| !track.passes.is_empty() || track.extras.is_some());
+        tracks
+    }
+}
+
+fn take_pass(track: &mut Track, id: u32) -> Option<Pass> {
+    let from_end = track.passes.iter().rev().take(64).position(|pass| pass.id == id)?;
+    Some(track.passes.remove(track.passes.len() - 1 - from_end))
+}

@@ -1,0 +1,123 @@
+//! The values that an object's lines report, kept only when they change.
+
+use smallvec::SmallVec;
+
+use super::event::{Batch, State};
+use super::pass::push_lean;
+use crate::records::text::lossy;
+use crate::records::{Micros, SECOND};
+
+/// Subjects whose last value is remembered for one object.
+const REMEMBERED: usize = 12;
+/// A plain field that was last seen longer ago than this is not followed.
+const STALE: Micros = 600 * SECOND;
+
+/// A condition or field taking a value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub time: Micros,
+    /// Equal for all changes of one condition or field.
+    pub subject: u32,
+    /// Its name, such as `Ready` or `replicas`.
+    pub label: Box<str>,
+    pub value: Box<str>,
+    pub reason: Box<str>,
+    /// It is a condition or a stated transition, and not a field that may describe anything.
+    pub definite: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Last {
+    subject: u32,
+    seen: Micros,
+    pass: u32,
+    value: SmallVec<[u8; 16]>,
+    /// When a plain field took this value, while that is not among the changes yet.
+    unlisted_since: Option<Micros>,
+    changes: u32,
+    /// One pass gave it two values, so it describes several things.
+    ambiguous: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    last: Vec<Last>,
+    pub list: Vec<Change>,
+}
+
+impl Changes {
+    /// Notes a value. If it is a change, says how many its subject has had.
+    pub fn observe(
+        &mut self,
+        state: &State,
+        batch: &Batch,
+        time: Micros,
+        pass: u32,
+    ) -> Option<u32> {
+        let (from, value) = (batch.text(state.from), batch.text(state.value));
+        let mut push = |time, value: &[u8], reason: &[u8]| {
+            let [label, value, reason] =
+                [batch.text(state.label), value, reason].map(|text| lossy(text).into_boxed_str());
+            push_lean(
+                &mut self.list,
+                Change {
+                    time,
+                    subject: state.subject,
+                    label,
+                    value,
+                    reason,
+                    definite: state.definite,
+                },
+            );
+        };
+        let known = self.last.iter().position(|last| last.subject == state.subject);
+        let Some(at) = known.filter(|&at| state.definite || time - self.last[at].seen <= STALE)
+        else {
+            if !from.is_empty() && from != value {
+                push(time, from, &[]);
+            }
+            if state.definite {
+                push(time, value, batch.text(state.reason));
+            }
+            let unlisted_since = (!state.definite).then_some(time);
+            let last = Last {
+                subject: state.subject,
+                seen: time,
+                pass,
+                value: value.into(),
+                unlisted_since,
+                changes: 1,
+                ambiguous: false,
+            };
+            let oldest = || {
+                (0..self.last.len()).min_by_key(|&at| self.last[at].seen).filter(|&at| {
+                    self.last.len() >= REMEMBERED
+                        || time - self.last[at].seen > STALE
+                            && self.last[at].unlisted_since.is_some()
+                })
+            };
+            match known.or_else(oldest) {
+                Some(at) => self.last[at] = last,
+                None => push_lean(&mut self.last, last),
+            }
+            return None;
+        };
+        let last = &mut self.last[at];
+        let same_pass = std::mem::replace(&mut last.pass, pass) == pass && pass != 0;
+        last.seen = time;
+        if *last.value == *value {
+            return None;
+        }
+        last.ambiguous |= same_pass && !state.definite;
+        if last.ambiguous {
+            return None;
+        }
+        if let Some(since) = last.unlisted_since.take() {
+            push(since, &last.value, &[]);
+        }
+        push(time, value, batch.text(state.reason));
+        last.value = value.into();
+        last.changes += 1;
+        Some(last.changes)
+    }
+}

@@ -1,0 +1,155 @@
+//! Finds the track of a line's subject, although lines name one object more or less fully.
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::event::{Batch, Span, Subject};
+use super::track::{Identity, Track};
+use super::wording::mix;
+use crate::records::text::lossy;
+
+/// Passes whose IDs are remembered, at least.
+const RECENT_IDS: usize = 1024;
+
+#[derive(Clone, Debug, Default)]
+pub struct Directory {
+    pub tracks: Vec<Track>,
+    by_subject: HashMap<u64, u32>,
+    /// The latest track with a name, and the latest with a namespace and name.
+    by_name: HashMap<u64, u32>,
+    /// For each track, the one before it with the same namespace and name.
+    namesakes: Vec<Option<u32>>,
+    /// The newer and the older half of the recent IDs.
+    by_id: [HashMap<u64, u32>; 2],
+}
+
+/// A controller's name without what differs between its logger, its key and its kind.
+pub fn controller_stem(controller: &str) -> String {
+    let letters: String = controller
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|c| c.to_ascii_lowercase())
+        .collect();
+    let stem = ["controller", "reconciler"].iter().fold(&*letters, |stem, word| {
+        stem.strip_suffix(word).filter(|stem| !stem.is_empty()).unwrap_or(stem)
+    });
+    stem.strip_suffix('s').unwrap_or(stem).to_owned()
+}
+
+impl Identity {
+    /// Whether nothing that both name differs.
+    fn fits(&self, other: &Self) -> bool {
+        let agree = |one: &str, other: &str| {
+            one.is_empty() || other.is_empty() || one.eq_ignore_ascii_case(other)
+        };
+        let same_owner = if self.controller.is_empty() || other.controller.is_empty() {
+            agree(&self.kind, &other.kind)
+        } else {
+            controller_stem(&self.controller) == controller_stem(&other.controller)
+        };
+        self.name == other.name && agree(&self.namespace, &other.namespace) && same_owner
+    }
+
+    fn complete_from(&mut self, other: Self) {
+        let parts = [
+            (&mut self.namespace, other.namespace),
+            (&mut self.controller, other.controller),
+            (&mut self.kind, other.kind),
+        ];
+        parts.into_iter().filter(|(own, _)| own.is_empty()).for_each(|(own, other)| *own = other);
+    }
+}
+
+impl Directory {
+    #[inline]
+    pub fn of_pass(&mut self, id: u64) -> Option<u32> {
+        self.by_id[0].get(&id).copied().or_else(|| self.by_id[1].get(&id).copied())
+    }
+
+    pub fn remember_pass(&mut self, id: u64, track: u32) {
+        if self.by_id[0].len() >= RECENT_IDS {
+            self.by_id.swap(0, 1);
+            self.by_id[0].clear();
+        }
+        self.by_id[0].insert(id, track);
+    }
+
+    /// The track of the object that `subject` names; none if it only mentions one that is unknown.
+    #[inline]
+    pub fn of_object(&mut self, subject: &Subject, stream: u32, batch: &Batch) -> Option<u32> {
+        let key = mix(subject.key, u64::from(stream));
+        if let Some(&track) = self.by_subject.get(&key) {
+            return Some(track);
+        }
+        if batch.text(subject.name).is_empty() {
+            return None;
+        }
+        let name_key = mix(subject.name_word, u64::from(stream));
+        let named = self.by_name.get(&name_key).copied();
+        let other = self.by_name.get(&mix(subject.other_name_word, u64::from(stream))).copied();
+        if named.is_none() && (other.is_some() || subject.mentioned) {
+            return other;
+        }
+        let text = |span: Span| lossy(batch.text(span)).into_boxed_str();
+        let [namespace, name, controller, kind, logger] =
+            [subject.namespace, subject.name, subject.controller, subject.kind, subject.logger]
+                .map(text);
+        let identity = Identity { namespace, name, controller, kind, logger };
+        let full_key = mix(name_key, xxh3_64(identity.namespace.as_bytes()));
+        let latest = self.by_name.get(&full_key).copied();
+        let namesakes =
+            std::iter::successors(latest, |&track| self.namesakes[track as usize]).take(32);
+        let found = namesakes
+            .chain(named)
+            .find(|&track| self.tracks[track as usize].identity.fits(&identity));
+        let track = match found {
+            Some(track) if subject.mentioned => track,
+            None if subject.mentioned => return None,
+            Some(track) => {
+                self.tracks[track as usize].identity.complete_from(identity);
+                track
+            }
+            None => {
+                let track = self.add(identity, stream, latest);
+                self.by_name.extend([(name_key, track), (full_key, track)]);
+                track
+            }
+        };
+        self.by_subject.insert(key, track);
+        Some(track)
+    }
+
+    /// The track for a controller's lines that name no object. Each error has its own, so that
+    /// each gets its quotes.
+    pub fn of_controller(
+        &mut self,
+        subject: &Subject,
+        error: u32,
+        stream: u32,
+        batch: &Batch,
+    ) -> u32 {
+        let [controller, logger] =
+            [subject.controller, subject.logger].map(|span| batch.text(span));
+        let key = mix(
+            mix(xxh3_64(controller), xxh3_64(logger)),
+            u64::from(error) << 32 | u64::from(stream),
+        );
+        if let Some(&track) = self.by_subject.get(&key) {
+            return track;
+        }
+        let identity = Identity {
+            controller: lossy(controller).into(),
+            logger: lossy(logger).into(),
+            ..Identity::default()
+        };
+        let track = self.add(identity, stream, None);
+        self.by_subject.insert(key, track);
+        track
+    }
+
+    fn add(&mut self, identity: Identity, stream: u32, namesake: Option<u32>) -> u32 {
+        self.tracks.push(Track::new(identity, stream));
+        self.namesakes.push(namesake);
+        self.tracks.len() as u32 - 1
+    }
+}

@@ -1,0 +1,128 @@
+//! A block's records, reduced to what the passes need.
+
+use super::pass::Pass;
+use crate::records::Stamp;
+use crate::records::decoder::Tally;
+
+/// Bytes in [`Batch::text`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span(u32, u32);
+
+/// A hint at why a pass ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClueKind {
+    /// What the framework says started it.
+    Trigger,
+    /// How long it asked to wait for the next.
+    Delay,
+    /// A diff or patch that it printed.
+    Diff,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Record,
+    /// A line without a header with which a process died.
+    Crash,
+    /// Lines without a wrapper belong to the event's stream from here on.
+    Section,
+}
+
+#[derive(Debug)]
+pub struct Event {
+    pub sort: Sort,
+    /// The line as a pass of one line. Its time and number are relative until it is assembled.
+    pub line: Pass,
+    pub time: Stamp,
+    /// The full hash of the pass's ID; zero for none.
+    pub id: u64,
+    /// Its bytes in the block.
+    pub raw: (u32, u32),
+    pub stream: u32,
+    /// An index into [`Batch::subjects`].
+    pub subject: Option<u32>,
+    /// A range of [`Batch::details`].
+    pub details: (u32, u32),
+}
+
+/// Whom a line is about.
+#[derive(Debug, Default)]
+pub struct Subject {
+    /// A hash of all parts.
+    pub key: u64,
+    /// The name's hash as a word.
+    pub name_word: u64,
+    /// The same for another object that the line names, and that may be the real subject.
+    pub other_name_word: u64,
+    pub controller: Span,
+    pub kind: Span,
+    pub namespace: Span,
+    pub name: Span,
+    /// Stands in for the controller in reports, where the log names none.
+    pub logger: Span,
+    /// The line counts only if the object is known from others.
+    pub mentioned: bool,
+    /// The name was found in free text.
+    pub guessed: bool,
+}
+
+#[derive(Debug)]
+pub enum Detail {
+    Failure { key: u32, progress: u32, text: Span },
+    State(State),
+    Clue(ClueKind, Span),
+}
+
+/// A value that a line reports.
+#[derive(Debug)]
+pub struct State {
+    pub subject: u32,
+    pub label: Span,
+    pub from: Span,
+    pub value: Span,
+    pub reason: Span,
+    /// It is a condition or a stated transition, and not just a field that may describe anything.
+    pub definite: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub events: Vec<Event>,
+    pub subjects: Vec<Subject>,
+    pub details: Vec<Detail>,
+    pub text: Vec<u8>,
+    pub tally: Tally,
+}
+
+impl Batch {
+    pub fn clear(&mut self) {
+        self.events.clear();
+        self.subjects.clear();
+        self.details.clear();
+        self.text.clear();
+    }
+
+    #[inline]
+    pub fn keep(&mut self, bytes: &[u8]) -> Span {
+        let start = self.text.len() as u32;
+        self.text.extend_from_slice(bytes);
+        Span(start, self.text.len() as u32)
+    }
+
+    #[inline]
+    pub fn text(&self, span: Span) -> &[u8] {
+        &self.text[span.0 as usize..span.1 as usize]
+    }
+
+    /// The key and masked text of the event's error.
+    pub fn failure(&self, event: &Event) -> Option<(u32, &[u8])> {
+        match self.details(event).first()? {
+            Detail::Failure { key, text, .. } => Some((*key, self.text(*text))),
+            _ => None,
+        }
+    }
+
+    pub fn details(&self, event: &Event) -> &[Detail] {
+        &self.details[event.details.0 as usize..event.details.1 as usize]
+    }
+}

@@ -1,0 +1,35 @@
+//! Records to passes: which object a line is about, which pass it belongs to, and what it says.
+
+mod assemble;
+mod changes;
+mod clock;
+mod directory;
+mod event;
+mod fields;
+mod forget;
+mod interpret;
+mod meaning;
+mod naming;
+mod pass;
+mod process;
+mod quotes;
+mod read;
+mod reading;
+mod segment;
+mod session;
+mod tokens;
+mod track;
+mod wording;
+
+pub(crate) use assemble::Scope;
+pub(crate) use changes::Change;
+pub(crate) use directory::controller_stem;
+pub(crate) use event::ClueKind;
+pub(crate) use pass::{Outcome, Pass};
+pub(crate) use process::{Process, Stretch};
+pub(crate) use quotes::{Quote, Topic};
+pub(crate) use read::Reader;
+pub use reading::Reading;
+pub(crate) use reading::{Content, PodFile};
+pub use session::Session;
+pub(crate) use track::{CONFLICT_KEY, Clue, Failure, Identity, LONGEST_RETRY, Track};

@@ -1,0 +1,162 @@
+//! What a container's log says of the process itself: its starts, its ends and its clock.
+
+use super::pass::Pass;
+use super::quotes::{Line, Quote, Topic};
+use crate::profiles::Marks;
+use crate::records::text::lossy;
+use crate::records::time::DAY;
+use crate::records::{Micros, SECOND};
+
+/// Two replicas that start together log their start-up lines within this time.
+const SAME_START: Micros = 5 * SECOND;
+/// One record that lies this far from both neighbours has an impossible time.
+const LEAP: Micros = 300 * DAY;
+const MOST_QUOTES: usize = 3;
+
+/// A stretch of log that one run of the process wrote.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    pub start: Micros,
+    pub end: Micros,
+    pub first: Quote,
+    /// A second start-up in the same file began it.
+    pub restarted: bool,
+    /// The start-up lines that it has, and when.
+    pub startups: Vec<(u64, Micros)>,
+    pub last_error: Option<Quote>,
+    /// That error, masked.
+    pub last_error_text: String,
+    /// The first line of its shutdown, or its panic.
+    pub shutdown: Option<Quote>,
+    pub crashed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Process {
+    pub stretches: Vec<Stretch>,
+    pub bad_times: u64,
+    pub bad_time_quotes: Vec<Quote>,
+    pub records: u64,
+    pub whole_second_records: u64,
+    /// The latest silence of a second or more.
+    silence: (Micros, Micros),
+    /// A record far from the one before, which the next one confirms or refutes.
+    leap: Option<Quote>,
+}
+
+impl Process {
+    pub fn add_bad_time(&mut self, quote: Quote) {
+        self.bad_times += 1;
+        if self.bad_time_quotes.len() < MOST_QUOTES {
+            self.bad_time_quotes.push(quote);
+        }
+    }
+
+    /// Notes a record's time. Says whether it is plausible beside those before it.
+    #[inline]
+    pub fn add_time(&mut self, at: &Line<'_>, whole_seconds: bool) -> bool {
+        self.records += 1;
+        self.whole_second_records += u64::from(whole_seconds);
+        let Some(stretch) = self.stretches.last_mut() else {
+            self.begin(at, at.time, false);
+            return true;
+        };
+        let is_far = (at.time - stretch.end).abs() > LEAP;
+        if is_far || self.leap.is_some() {
+            return self.add_after_leap(at, is_far);
+        }
+        if at.time - stretch.end >= SECOND {
+            self.silence = (stretch.end, at.time);
+        }
+        (stretch.start, stretch.end) = (stretch.start.min(at.time), stretch.end.max(at.time));
+        true
+    }
+
+    #[cold]
+    fn add_after_leap(&mut self, at: &Line<'_>, is_far: bool) -> bool {
+        let confirmed = self.leap.take_if(|leap| is_far && (at.time - leap.time).abs() <= LEAP);
+        self.finish();
+        if is_far && confirmed.is_none() {
+            self.leap = Some(at.quote(Topic::Other, 0));
+            return false;
+        }
+        if let Some(stretch) = self.stretches.last_mut() {
+            (stretch.start, stretch.end) = (
+                stretch.start.min(at.time),
+                if is_far { at.time } else { stretch.end.max(at.time) },
+            );
+        }
+        true
+    }
+
+    pub fn finish(&mut self) {
+        if let Some(leap) = self.leap.take() {
+            self.add_bad_time(leap);
+        }
+    }
+
+    fn begin(&mut self, at: &Line<'_>, start: Micros, restarted: bool) {
+        let first = at.quote(Topic::Other, 0);
+        let stretch = Stretch {
+            start,
+            end: at.time,
+            first,
+            restarted,
+            startups: Vec::new(),
+            last_error: None,
+            last_error_text: String::new(),
+            shutdown: None,
+            crashed: false,
+        };
+        super::pass::push_lean(&mut self.stretches, stretch);
+    }
+
+    /// A start-up line that the same controller has logged before begins a new run of the process.
+    pub fn add_startup(&mut self, identity: u64, at: &Line<'_>) {
+        let Some(stretch) = self.stretches.last_mut() else { return };
+        if let Some(&(_, before)) = stretch.startups.iter().find(|(known, _)| *known == identity) {
+            let went_down = [&stretch.last_error, &stretch.shutdown]
+                .into_iter()
+                .flatten()
+                .any(|quote| quote.time >= before);
+            let is_replica =
+                at.time < stretch.end - SECOND || (at.time - before < SAME_START && !went_down);
+            if is_replica {
+                return;
+            }
+            // The new run logs a few lines before the one that gives it away.
+            let (down, up) = self.silence;
+            let (end, start) = if at.time - up <= SAME_START && down >= before {
+                (down, up)
+            } else {
+                (at.time, at.time)
+            };
+            stretch.end = end;
+            self.begin(at, start, true);
+        }
+        if let Some(stretch) =
+            self.stretches.last_mut().filter(|stretch| stretch.startups.len() < 256)
+        {
+            stretch.startups.push((identity, at.time));
+        }
+    }
+
+    pub fn add_ending(&mut self, line: &Pass, error: &[u8], at: &Line<'_>) {
+        let Some(stretch) = self.stretches.last_mut() else { return };
+        if line.has(Marks::FAILED) && !line.has(Marks::HARMLESS) {
+            stretch.last_error = Some(at.quote(Topic::Other, 0));
+            stretch.last_error_text = lossy(error);
+        }
+        if line.has(Marks::SHUTDOWN)
+            && stretch.shutdown.as_ref().is_none_or(|earlier| at.time - earlier.time > 60 * SECOND)
+        {
+            stretch.shutdown = Some(at.quote(Topic::Other, 0));
+        }
+    }
+
+    pub fn add_crash(&mut self, at: &Line<'_>) {
+        if let Some(stretch) = self.stretches.last_mut() {
+            (stretch.shutdown, stretch.crashed) = (Some(at.quote(Topic::Other, 0)), true);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Finds the passes in lines that have no ID: by the framework's start and end messages, else by
+//! the object's own repeating first line and the gaps between lines.
+
+use super::pass::{Pass, push_lean};
+use crate::profiles::Marks;
+use crate::records::{Micros, SECOND};
+
+/// Lines gathered before they are cut into passes: enough to see what repeats.
+const WINDOW: usize = 96;
+/// A silence after which a line may well start a pass.
+pub const PAUSE: Micros = SECOND;
+/// Lines that a framework writes for one event follow each other this closely.
+const ECHO: Micros = SECOND / 20;
+const LONG_SILENCE: Micros = 30 * SECOND;
+
+#[derive(Clone, Debug, Default)]
+pub struct Segmenter {
+    lines: Vec<Pass>,
+    open: Option<Pass>,
+    opener: Option<Opener>,
+    has_starts: bool,
+    pub passes: Vec<Pass>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Opener {
+    template: u32,
+    /// Its words say so too, as in "Reconciling".
+    declared: bool,
+}
+
+/// How one template occurs in a window.
+struct Usage {
+    first: Pass,
+    count: usize,
+    exact_repeats: usize,
+    after_pause: usize,
+}
+
+impl Segmenter {
+    pub fn add(&mut self, line: Pass) {
+        push_lean(&mut self.lines, line);
+        if self.lines.len() >= WINDOW {
+            self.cut();
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Pass> {
+        self.cut();
+        self.close();
+        self.passes
+    }
+
+    fn cut(&mut self) {
+        let mut lines = std::mem::take(&mut self.lines);
+        // Loggers of different precision share a file, so only real disorder is sorted out.
+        if lines.windows(2).any(|pair| pair[1].start < pair[0].start - SECOND) {
+            lines.sort_by_key(|line| line.start);
+        }
+        self.has_starts = lines.iter().any(|line| line.has(Marks::START));
+        let still_used = self
+            .opener
+            .is_some_and(|opener| lines.iter().any(|line| line.wording == opener.template));
+        if !self.has_starts && !still_used {
+            self.opener = learn_opener(&lines);
+        }
+        for line in lines.drain(..) {
+            match self.open {
+                Some(open) if !self.starts_pass(&open, &line) => {
+                    self.open.iter_mut().for_each(|open| open.absorb(&line))
+                }
+                _ => {
+                    self.close();
+                    self.open = Some(line);
+                }
+            }
+        }
+        self.lines = lines;
+    }
+
+    fn close(&mut self) {
+        let is_stray = |pass: &Pass| {
+            pass.has(Marks::MINOR)
+                || (self.has_starts && !pass.has(Marks::START | Marks::END | Marks::FAILED))
+                || (pass.has(Marks::TRAILER) && pass.lines == 1 && !pass.has(Marks::FAILED))
+        };
+        if let Some(pass) = self.open.take().filter(|pass| !is_stray(pass)) {
+            push_lean(&mut self.passes, pass);
+        }
+    }
+
+    fn starts_pass(&self, open: &Pass, line: &Pass) -> bool {
+        let gap = line.start - open.end();
+        let repeats = open.templates & line.templates != 0;
+        let is_opener = self.opener.is_some_and(|opener| opener.template == line.wording);
+        if line.has(Marks::TRAILER) {
+            return gap >= PAUSE && line.has(Marks::FAILED);
+        }
+        if self.has_starts {
+            let is_stray = !open.has(Marks::START | Marks::END);
+            return line.has(Marks::START)
+                && (repeats || is_stray || open.has(Marks::END) || gap >= PAUSE);
+        }
+        if open.has(Marks::END) {
+            let is_second_report = line.has(Marks::END | Marks::FAILED)
+                && gap <= ECHO
+                && line.last_template != open.last_template
+                && !is_opener;
+            return !is_second_report;
+        }
+        if is_opener {
+            return repeats || gap >= PAUSE;
+        }
+        if open.has(Marks::MINOR) {
+            return gap >= PAUSE;
+        }
+        let is_declared = self.opener.is_some_and(|opener| opener.declared);
+        !is_declared
+            && !line.has(Marks::END | Marks::CLOSING)
+            && (gap >= LONG_SILENCE || (repeats && gap >= PAUSE))
+    }
+}
+
+fn learn_opener(lines: &[Pass]) -> Option<Opener> {
+    let mut usages: Vec<Usage> = Vec::new();
+    let mut before: Option<&Pass> = None;
+    for line in lines.iter().filter(|line| !line.has(Marks::TRAILER | Marks::MINOR)) {
+        let at = usages
+            .iter()
+            .position(|usage| usage.first.wording == line.wording)
+            .unwrap_or_else(|| {
+                usages.push(Usage { first: *line, count: 0, exact_repeats: 0, after_pause: 0 });
+                usages.len() - 1
+            });
+        let usage = &mut usages[at];
+        usage.count += 1;
+        usage.exact_repeats +=
+            usize::from(usage.first.values == line.values && usage.first.numbers == line.numbers);
+        usage.after_pause += usize::from(
+            before
+                .is_none_or(|before| before.has(Marks::END) || line.start - before.start >= PAUSE),
+        );
+        before = Some(line);
+    }
+    // Of equals, the one that came first.
+    let best = |fits: &dyn Fn(&Usage) -> bool| {
+        usages.iter().rev().filter(|usage| fits(usage)).max_by_key(|usage| usage.after_pause)
+    };
+    let by_pauses =
+        best(&|usage| !usage.first.has(Marks::CLOSING | Marks::END)).or_else(|| best(&|_| true))?;
+    let declared = best(&|usage| {
+        usage.first.has(Marks::OPENING)
+            && 2 * usage.count >= by_pauses.after_pause
+            && (usage.after_pause > 0 || usage.exact_repeats > 1)
+    });
+    // A log that starts in mid-pass shows its real first line only by repetition.
+    let repeating =
+        || usages.iter().find(|usage| usage.exact_repeats >= 3).filter(|_| by_pauses.count == 1);
+    let chosen = declared.or_else(repeating).unwrap_or(by_pauses);
+    Some(Opener { template: chosen.first.wording, declared: declared.is_some() })
+}

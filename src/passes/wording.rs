@@ -1,0 +1,307 @@
+//! What a text says, from its words alone: its template, its values and its verbs.
+
+use smallvec::SmallVec;
+
+use super::tokens::{Sort, Token, parts, tokens};
+use crate::profiles::{Classes, Marks, Profiles, WordClass as Class, word_hash};
+use crate::records::text::lossy;
+
+/// Dumps of whole objects are compared by their beginning.
+const LONGEST_TEXT: usize = 4096;
+const LONGEST_ERROR: usize = 600;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wording {
+    /// Its plain words, with a blank for everything else.
+    pub template: u32,
+    pub values: u32,
+    pub progress: u32,
+    pub numbers: f32,
+    pub generation: u16,
+    pub marks: Marks,
+    /// It has a verb of writing.
+    pub writes: bool,
+    /// That verb is in the past tense.
+    pub wrote: bool,
+    /// Two bits for each word, to see quickly that an object's name is not among them.
+    pub words: u64,
+}
+
+#[inline]
+pub fn mix(hash: u64, next: u64) -> u64 {
+    let product =
+        u128::from(hash ^ 0xA076_1D64_78BD_642F) * u128::from(next ^ 0xE703_7ED1_A0B4_28DB);
+    (product as u64) ^ (product >> 64) as u64
+}
+
+/// A hash that is never zero, since zero stands for none.
+pub fn short(hash: u64) -> u16 {
+    (hash as u16).max(1)
+}
+
+pub fn word_bits(word: u64) -> u64 {
+    1 << (word & 63) | 1 << (word >> 6 & 63)
+}
+
+struct Classified<'a> {
+    token: Token<'a>,
+    hash: u64,
+    classes: Classes,
+}
+
+/// `name` is the object's own, which is a value even where it looks like a word.
+fn classify<'a>(
+    text: &'a [u8],
+    name: &[u8],
+    profiles: &Profiles,
+) -> SmallVec<[Classified<'a>; 16]> {
+    let classified = tokens(&text[..text.len().min(LONGEST_TEXT)]).map(|mut token| {
+        if token.text == name {
+            token.sort = Sort::Name;
+        }
+        let hash = word_hash(token.text);
+        let classes =
+            if token.sort == Sort::Word { profiles.classes(hash) } else { Classes::default() };
+        Classified { token, hash, classes }
+    });
+    classified.collect()
+}
+
+enum Figure {
+    Noise,
+    Input,
+    Progress,
+    Other,
+}
+
+/// What the number or ID at `at` stands for, by the words beside it.
+fn figure(list: &[Classified<'_>], at: usize) -> Figure {
+    let classes = |at: Option<usize>| {
+        at.and_then(|at| list.get(at)).map_or(Classes::default(), |c| c.classes)
+    };
+    let (before, after) = (classes(at.checked_sub(1)), classes(Some(at + 1)));
+    // The limit in "attempt 3 of 5" is noise like the attempt.
+    if before.has(Class::Noise)
+        || after.has(Class::Unit)
+        || (before.has(Class::Progress) && classes(at.checked_sub(3)).has(Class::Noise))
+    {
+        Figure::Noise
+    } else if before.has(Class::Input) {
+        Figure::Input
+    } else if list[at].token.sort == Sort::Share
+        || before.has(Class::Progress)
+        || after.has(Class::Progress)
+    {
+        Figure::Progress
+    } else {
+        Figure::Other
+    }
+}
+
+impl Wording {
+    pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
+        let list = classify(text, name, profiles);
+        let mut wording = Self::default();
+        let (mut template, mut values, mut progress) = (0, 0u64, 0u64);
+        for (at, Classified { token, hash, .. }) in list.iter().enumerate() {
+            if token.sort == Sort::Word {
+                template = mix(template, *hash);
+                wording.words |= word_bits(*hash);
+                continue;
+            }
+            template = mix(template, 1);
+            // Sums, since Go prints a map's entries in any order.
+            match (token.sort, figure(&list, at)) {
+                (Sort::Number(_) | Sort::Volatile | Sort::Name, Figure::Input) => {
+                    wording.generation = short(*hash);
+                    values = values.wrapping_add(*hash);
+                }
+                (Sort::Name, _)
+                    if at > 0 && list[at - 1].classes.has(Class::Noise) && !token.quoted => {}
+                (Sort::Name, _) => {
+                    let stable = parts(token.text, false).filter(|(_, is_id)| !is_id);
+                    values = values
+                        .wrapping_add(stable.fold(0, |sum, (part, _)| mix(sum, word_hash(part))));
+                }
+                (Sort::Volatile, _) | (_, Figure::Noise) => {}
+                (Sort::Number(number), Figure::Other) => wording.numbers += number,
+                _ => progress = mix(progress, *hash),
+            }
+        }
+        (wording.template, wording.values, wording.progress) =
+            (template as u32, values as u32, progress as u32);
+        wording.read_verbs(&list);
+        wording
+    }
+
+    fn read_verbs(&mut self, list: &[Classified<'_>]) {
+        let mut counted_write = false;
+        let mut words_before = 0;
+        for (at, Classified { token, classes, .. }) in list.iter().enumerate() {
+            if *classes != Classes::default() {
+                let count = |other: Option<&Classified<'_>>| match other?.token.sort {
+                    Sort::Number(count) => Some(count),
+                    _ => None,
+                };
+                let count = count(at.checked_sub(1).map(|at| &list[at]))
+                    .or_else(|| count(list.get(at + 1)).filter(|n| *n == 0.0));
+                let negated = count == Some(0.0)
+                    || list[at.saturating_sub(3)..at]
+                        .iter()
+                        .any(|c| c.classes.has(Class::Negation));
+                let is_verb = classes.any(&[Class::Wrote, Class::Writing]);
+                if (negated && (is_verb || classes.has(Class::Change)))
+                    || (!negated && classes.has(Class::Unchanged))
+                {
+                    self.marks |= Marks::UNCHANGED;
+                } else if is_verb {
+                    self.writes = true;
+                    self.wrote |= classes.has(Class::Wrote);
+                    counted_write |= count.is_some();
+                }
+                let failure = classes.has(Class::Failure) && !negated;
+                let marks = [
+                    (classes.has(Class::Opening) && words_before < 2, Marks::OPENING),
+                    (classes.has(Class::Reconcile), Marks::RECONCILING),
+                    (classes.has(Class::Closing), Marks::CLOSING),
+                    (classes.has(Class::Gone), Marks::GONE),
+                    (failure, Marks::TROUBLE),
+                    (failure && words_before == 0, Marks::TROUBLE_FIRST),
+                ];
+                self.marks |=
+                    marks.into_iter().filter(|(holds, _)| *holds).map(|(_, mark)| mark).collect();
+            }
+            if token.sort == Sort::Word && words_before == 0 && token.text.ends_with(b"ing") {
+                self.marks |= Marks::WORKING;
+            }
+            words_before += usize::from(token.sort == Sort::Word);
+        }
+        // "3 unchanged, 1 updated" wrote; "unchanged, so no need for updating" did not.
+        if counted_write {
+            self.marks -= Marks::UNCHANGED;
+        } else if self.marks.contains(Marks::UNCHANGED) {
+            (self.writes, self.wrote) = (false, false);
+        }
+        if self.marks.intersects(Marks::CLOSING | Marks::TROUBLE | Marks::UNCHANGED) {
+            self.marks -= Marks::OPENING | Marks::WORKING;
+        }
+        if self.writes || self.marks.contains(Marks::OPENING) {
+            self.marks -= Marks::WORKING;
+        }
+    }
+}
+
+/// An error, with IDs, addresses, ports, durations and the object's name masked.
+#[derive(Clone, Debug, Default)]
+pub struct MaskedError {
+    pub key: u32,
+    pub progress: u32,
+    pub text: String,
+}
+
+impl MaskedError {
+    pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
+        let text = &text[..text.len().min(2 * LONGEST_ERROR)];
+        let list = classify(text, name, profiles);
+        let mut masked = Vec::with_capacity(text.len());
+        let (mut key, mut progress, mut copied) = (0, 0, 0);
+        for (at, Classified { token, hash, .. }) in
+            list.iter().enumerate().take_while(|(at, _)| *at < 80)
+        {
+            masked.extend_from_slice(&text[copied..token.start]);
+            copied = token.start + token.text.len();
+            let from = masked.len();
+            match (token.sort, figure(&list, at)) {
+                (Sort::Word, _) => masked.extend_from_slice(token.text),
+                (Sort::Name, _) => mask_name(token.text, name, &mut masked),
+                (Sort::Number(_) | Sort::Share, Figure::Progress) => {
+                    progress = mix(progress, *hash);
+                    masked.push(b'*');
+                }
+                // HTTP statuses tell errors apart, and a reader needs them.
+                (Sort::Number(400.0..600.0), Figure::Other) => {
+                    masked.extend_from_slice(token.text);
+                    continue;
+                }
+                _ => masked.push(b'*'),
+            }
+            key = mix(key, word_hash(&masked[from..]));
+        }
+        if list.len() <= 80 {
+            masked.extend_from_slice(&text[copied..]);
+        }
+        masked.truncate(LONGEST_ERROR);
+        masked.iter_mut().filter(|byte| byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
+        Self { key: key as u32, progress: progress as u32, text: lossy(masked.trim_ascii()) }
+    }
+}
+
+fn mask_name(token: &[u8], name: &[u8], out: &mut Vec<u8>) {
+    let is_boundary = |at: Option<usize>| {
+        at.and_then(|at| token.get(at)).is_none_or(|b| !b.is_ascii_alphanumeric())
+    };
+    let own = (!name.is_empty() && token.len() >= name.len())
+        .then(|| {
+            (0..=token.len() - name.len()).find(|&at| {
+                is_boundary(at.checked_sub(1))
+                    && token[at..].starts_with(name)
+                    && is_boundary(Some(at + name.len()))
+            })
+        })
+        .flatten();
+    let mut mask = |text: &[u8], then: &[u8]| {
+        for (part, is_id) in parts(text, true) {
+            out.extend_from_slice(if is_id { b"*" } else { part });
+        }
+        out.extend_from_slice(then);
+    };
+    match own {
+        Some(at) => {
+            mask(&token[..at], b"<name>");
+            mask(&token[at + name.len()..], b"");
+        }
+        None => mask(token, b""),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_are_the_same_once_what_varies_is_masked() {
+        let profiles = Profiles::default();
+        let masked =
+            |text: &str, name: &str| MaskedError::of(text.as_bytes(), name.as_bytes(), &profiles);
+        let one = masked(
+            "read udp 10.1.0.2:4358->10.0.0.10:53 for pod web-x7k2m after 1.5s (attempt 3)",
+            "web",
+        );
+        let other = masked(
+            "read udp 10.1.0.9:51001->10.0.0.10:53 for pod api-bcdfg after 20ms (attempt 4)",
+            "api",
+        );
+        assert_eq!(one.text, "read udp *->* for pod <name>-* after * (attempt *)");
+        assert_eq!((one.key, one.progress), (other.key, other.progress));
+        assert_ne!(one.key, masked("no such host", "web").key);
+        assert_ne!(masked("1/5 ready", "").progress, masked("2/5 ready", "").progress);
+    }
+
+    #[test]
+    fn a_negated_verb_is_no_write() {
+        let profiles = Profiles::default();
+        let of = |text: &str| Wording::of(text.as_bytes(), b"", &profiles);
+        for quiet in [
+            "Not creating a new instance",
+            "no changes to the Service",
+            "0 updated, 3 unchanged",
+            "status unchanged",
+        ] {
+            assert!(!of(quiet).writes && of(quiet).marks.contains(Marks::UNCHANGED), "{quiet}");
+        }
+        for write in ["Updating Service", "1 updated, 3 unchanged", "ConfigMap web-config created"]
+        {
+            assert!(of(write).writes && !of(write).marks.contains(Marks::UNCHANGED), "{write}");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Passes to timelines: one object's passes in time order, over all files of its workload, each
+//! judged as changed, no-op or error.
+
+mod habits;
+mod join;
+mod lives;
+mod outcomes;
+mod rhythm;
+mod select;
+mod workload;
+
+use std::sync::Arc;
+
+pub(crate) use habits::Habits;
+pub(crate) use join::{Container, Run};
+pub(crate) use lives::{Lifetime, lives};
+pub(crate) use rhythm::{Rhythm, median, rounded};
+pub(crate) use select::select;
+pub(crate) use workload::without_generated_suffix;
+
+use crate::passes::{Change, Clue, Failure, Pass, Quote};
+use crate::records::Micros;
+use crate::report::ObjectRef;
+
+/// One object under one controller, or a controller's lines that name no object.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Timeline {
+    pub controller: Option<String>,
+    pub object: Option<ObjectRef>,
+    pub log: Arc<Log>,
+    /// What the other objects of its controller show.
+    pub habits: Arc<Habits>,
+    pub passes: Vec<Pass>,
+    pub failures: Vec<Failure>,
+    pub changes: Vec<Change>,
+    /// Lines kept as evidence, in time order.
+    pub quotes: Vec<Quote>,
+    /// Its latest line, unless that closed a pass.
+    pub last: Option<Box<Quote>>,
+    pub clues: Vec<Clue>,
+    /// Every line with the `id` of its pass, if the engine was asked to keep them.
+    pub story: Vec<(u32, Quote)>,
+    /// What an audit log adds.
+    pub proof: Option<Box<crate::audit::Proof>>,
+}
+
+/// The log of one workload.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Log {
+    /// `namespace/name/container`, as far as it is known.
+    pub workload: Option<String>,
+    pub start: Micros,
+    pub end: Micros,
+    /// When each run of its processes ended, in order.
+    pub process_ends: Vec<Micros>,
+    pub whole_seconds: bool,
+    /// zap's production format, whose sampler may drop lines.
+    pub zap_json: bool,
+}

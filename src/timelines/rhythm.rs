@@ -1,0 +1,122 @@
+//! The period of a series of times.
+
+use crate::records::time::seconds;
+use crate::records::{Micros, SECOND};
+
+/// The share of gaps that must fit for a series to be periodic.
+const PERIODIC_SHARE: f64 = 0.7;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rhythm {
+    /// In seconds, like the jitter.
+    pub period: f64,
+    pub jitter: f64,
+    pub missed_beats: u64,
+}
+
+pub fn median(values: &mut [Micros]) -> Option<Micros> {
+    (!values.is_empty()).then(|| *values.select_nth_unstable((values.len() - 1) / 2).1)
+}
+
+impl Rhythm {
+    /// The gaps from beat to beat. A burst, such as a write and its echo, is one beat.
+    pub fn gaps(times: impl Iterator<Item = Micros>) -> Vec<Micros> {
+        let mut times = times;
+        let Some(mut before) = times.next() else { return Vec::new() };
+        let mut gaps: Vec<_> =
+            times.map(|time| time - std::mem::replace(&mut before, time)).collect();
+        let mean = gaps.iter().sum::<Micros>() / gaps.len().max(1) as Micros;
+        let burst = (mean / 2).min(3 * SECOND / 2);
+        let beats = gaps.iter().filter(|&&gap| gap > burst).count();
+        // A hot spell in a long log is no burst around a beat.
+        if mean > SECOND && beats * 50 > gaps.len() {
+            let mut carried = 0;
+            gaps.retain_mut(|gap| {
+                carried += *gap;
+                let is_beat = *gap > burst;
+                if is_beat {
+                    *gap = std::mem::take(&mut carried);
+                }
+                is_beat
+            });
+        }
+        gaps
+    }
+
+    /// The rhythm of times in order, if they have one.
+    pub fn of(times: impl Iterator<Item = Micros>, whole_seconds: bool) -> Option<Self> {
+        let mut gaps = Self::gaps(times);
+        if gaps.len() < 3 {
+            return None;
+        }
+        let typical = seconds(median(&mut gaps)?);
+        let resolution = if whole_seconds { 1.0 } else { 1e-3 };
+        // Whole seconds hide a faster pace, which shows as count over span.
+        let too_fast = whole_seconds && typical <= 1.0;
+        let tolerances =
+            [1f64, 2.0, 3.0].map(|beats| (0.2 * typical * beats.sqrt()).max(resolution));
+        let fitting = || {
+            gaps.iter().filter_map(|&gap| {
+                let gap = seconds(gap);
+                let beats = if too_fast { 1 } else { ((gap / typical + 0.5) as usize).clamp(1, 3) };
+                ((gap - beats as f64 * typical).abs() <= tolerances[beats - 1])
+                    .then_some((gap, beats as f64))
+            })
+        };
+        let (count, span, beats) = fitting()
+            .fold((0.0, 0.0, 0.0), |sum, (gap, beats)| (sum.0 + 1.0, sum.1 + gap, sum.2 + beats));
+        if count < PERIODIC_SHARE * gaps.len() as f64 || span <= 0.0 {
+            return None;
+        }
+        let period = span / beats;
+        let jitter = if too_fast {
+            0.0
+        } else {
+            fitting().map(|(gap, beats)| (gap - beats * period).abs()).sum::<f64>() / count
+        };
+        Some(Self {
+            period: rounded(period),
+            jitter: rounded(jitter),
+            missed_beats: (beats - count) as u64,
+        })
+    }
+}
+
+/// To three significant digits, or to a tenth.
+pub fn rounded(value: f64) -> f64 {
+    let scale = 10f64.powi((2 - value.max(1e-6).log10().floor() as i32).max(1));
+    (value * scale).round() / scale
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(gaps: &[f64], whole_seconds: bool) -> Option<(f64, u64)> {
+        let times = std::iter::once(&0.0).chain(gaps).scan(0.0, |time, gap| {
+            *time += gap;
+            Some((if whole_seconds { f64::floor(*time) } else { *time } * 1e6) as Micros)
+        });
+        Rhythm::of(times, whole_seconds).map(|rhythm| (rhythm.period, rhythm.missed_beats))
+    }
+
+    #[test]
+    fn multiples_are_missed_beats() {
+        assert_eq!(of(&[15.0, 15.0, 30.0, 15.0, 45.0, 15.0, 15.0], false), Some((15.0, 3)));
+    }
+
+    #[test]
+    fn whole_seconds_give_count_over_span() {
+        assert_eq!(of(&[0.5; 100], true), Some((0.5, 0)));
+    }
+
+    #[test]
+    fn an_echo_is_no_beat() {
+        assert_eq!(of(&[0.01, 9.99].repeat(8), false), Some((10.0, 0)));
+    }
+
+    #[test]
+    fn backoff_has_no_period() {
+        assert_eq!(of(&[2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0], false), None);
+    }
+}
