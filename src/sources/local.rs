@@ -150,6 +150,9 @@ pub(super) fn open_stdin() -> io::Result<Box<dyn Read>> {
 
 /// A pipe holds 64 KiB by default, which has its two ends waking each other all the time.
 fn widened(pipe: fs::File) -> fs::File {
+    // The most that Linux grants without privileges. A refusal only costs speed.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 1 << 20);
     pipe
 }
 

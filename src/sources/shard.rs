@@ -57,10 +57,11 @@ impl Plan {
     /// Keeps one shard's share: the heaviest part goes to the least loaded shard, and so on down.
     pub fn keep(&mut self, shard: ShardSpec) {
         let fair_share = self.groups.iter().map(weight).sum::<u64>() / u64::from(shard.count);
+        let too_heavy = fair_share + fair_share / 2;
         let mut parts: Vec<Group> = std::mem::take(&mut self.groups)
             .into_iter()
             .flat_map(
-                |group| if weight(&group) > fair_share { by_namespace(group) } else { vec![group] },
+                |group| if weight(&group) > too_heavy { by_namespace(group) } else { vec![group] },
             )
             .collect();
         parts.sort_by_cached_key(|part| Reverse(weight(part)));
