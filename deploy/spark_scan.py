@@ -35,7 +35,7 @@ def scan_shard(command: list[str], index: int, count: int, attempts: int) -> byt
 
 def scan(command: list[str], shards: int) -> list[bytes]:
     with SparkContext(conf=SparkConf().setIfMissing("spark.app.name", "hotloop")) as spark:
-        is_local = spark.master == "local" or spark.master.startswith("local[")
+        is_local = str(spark.master).partition("[")[0] == "local"
         attempts = 1 if is_local else int(spark.getConf().get("spark.task.maxFailures") or 4)
         indexes = spark.parallelize(range(shards), shards)
         return indexes.map(lambda index: scan_shard(command, index, shards, attempts)).collect()
