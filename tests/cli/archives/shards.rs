@@ -1,0 +1,100 @@
+//! `--shard` and `merge`.
+
+use super::support::{Outcome, Scratch, ci_runs, looping, passes};
+
+/// Writes `0.json` and on.
+fn scan_shards(scratch: &Scratch, count: usize, arguments: &[&str]) -> Vec<Outcome> {
+    let scan = |index| {
+        let outcome = scratch.run(&[&["--shard", &format!("{index}/{count}")], arguments].concat());
+        scratch.write(&format!("{index}.json"), outcome.stdout.as_bytes());
+        outcome
+    };
+    (0..count).map(scan).collect()
+}
+
+#[track_caller]
+fn assert_merge_equals_whole(scratch: &Scratch, arguments: &[&str]) {
+    let (merged, whole) = (scratch.run(&["merge", "*.json"]), scratch.run(arguments));
+    assert!(!whole.loops().is_empty());
+    assert_eq!((merged.status, merged.stdout), (whole.status, whole.stdout), "{}", merged.stderr);
+}
+
+#[test]
+fn three_shards_merged_equal_the_whole() {
+    let scratch = Scratch::with(&ci_runs(7));
+    for arguments in [&["ci"][..], &["ci", "gone.log"], &["--max-noop-rate", "2/min", "ci"]] {
+        let shards = scan_shards(&scratch, 3, arguments);
+        assert!(shards.iter().all(|shard| shard.records() > 0));
+        assert_merge_equals_whole(&scratch, arguments);
+    }
+}
+
+#[test]
+fn one_large_run_is_split_by_namespace_unless_it_has_an_audit_log() {
+    let log = |namespace: &str, file: &str| {
+        format!("mg/namespaces/{namespace}/pods/p-0/c/c/logs/{file}.log")
+    };
+    let bundle = ["a", "b", "c"].map(|name| {
+        [(log(name, "previous"), passes(name, -4..0)), (log(name, "current"), looping(name))]
+    });
+    let scratch = Scratch::with(&bundle.concat());
+    let records =
+        || scan_shards(&scratch, 3, &["mg"]).iter().map(Outcome::records).collect::<Vec<_>>();
+    assert_eq!(records(), [16, 16, 16]);
+    assert_merge_equals_whole(&scratch, &["mg"]);
+
+    scratch.write("mg/audit_logs/kube-apiserver/audit.log", b"");
+    assert_eq!(records(), [48, 0, 0]);
+    assert_merge_equals_whole(&scratch, &["mg"]);
+}
+
+#[test]
+fn a_shard_with_nothing_to_read_passes() {
+    let shards = scan_shards(&Scratch::with(&ci_runs(1)), 3, &["ci"]);
+    assert_eq!((shards[2].status, shards[2].records()), (0, 0));
+}
+
+#[test]
+fn shards_that_do_not_make_one_scan_are_refused() {
+    let scratch = Scratch::with(&ci_runs(4));
+    scan_shards(&scratch, 2, &["ci"]);
+    for (name, arguments) in [
+        ("whole", &["ci"][..]),
+        ("thirds", &["--shard", "1/3", "ci"]),
+        ("less", &["--shard", "1/2", "ci/1001"]),
+        ("budget", &["--shard", "1/2", "--max-noop-rate", "9/min", "ci"]),
+        ("filtered", &["--shard", "1/2", "--name", "odd", "ci"]),
+    ] {
+        scratch.write(name, scratch.run(arguments).stdout.as_bytes());
+    }
+    for (others, cause) in [
+        (&[][..], "missing shard 1/2"),
+        (&["1.json", "0.json"], "shard 0/2 is repeated"),
+        (&["thirds"], "mismatched"),
+        (&["less"], "mismatched"),
+        (&["budget"], "mismatched"),
+        (&["filtered"], "mismatched"),
+        (&["whole"], "not the report of a shard"),
+        (&["ci/1001/notes.md"], "not a report"),
+        (&["gone.json"], "no such file"),
+    ] {
+        let outcome = scratch.run(&[&["merge", "0.json"], others].concat());
+        assert_eq!(outcome.status, 2, "{others:?}");
+        assert!(outcome.stderr.contains(cause), "{others:?}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_shard_must_be_one_of_its_count_and_not_of_standard_input() {
+    let scratch = Scratch::with(&ci_runs(1));
+    for (shard, input, cause) in [
+        ("3/3", "ci", "I/N"),
+        ("0/0", "ci", "I/N"),
+        ("1", "ci", "I/N"),
+        ("0/2", "-", "standard input"),
+    ] {
+        let outcome = scratch.run(&["--shard", shard, input]);
+        assert_eq!(outcome.status, 2);
+        assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
+    }
+}
