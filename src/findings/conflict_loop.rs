@@ -26,18 +26,25 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
         conflicts.chunk_by(|a, b| a.template == b.template).max_by_key(|series| series.len())?;
     let span = |run: &[&Failure]| (run[0].time, run[run.len() - 1].time);
     let runs = series.chunk_by(|a, b| b.time - a.time <= LONGEST_GAP);
-    let episodes = runs.filter(|run| {
-        run.len() >= limits.conflicts.max(2)
-            && span(run).1 - span(run).0 >= micros(limits.conflict_span)
-    });
     let passes_during = |(start, end): Span| {
         timeline.passes.partition_point(|pass| pass.start <= end)
             - timeline.passes.partition_point(|pass| pass.start < start)
     };
-    let weight = |run: &&[&Failure]| {
+    let is_ongoing = |run: &[&Failure]| {
         let (start, end) = span(run);
         let mean = (end - start) / (run.len() as Micros - 1);
-        let ongoing = timeline.ends_within_three(end, mean.max(end - run[run.len() - 2].time));
+        timeline.ends_within_three(end, mean.max(end - run[run.len() - 2].time))
+    };
+    let lasts = |run: &[&Failure]| {
+        let (start, end) = span(run);
+        // When no write gets through and the log ends first, half the time is proof enough.
+        let is_unbroken = passes_during((start, end)) <= run.len() && is_ongoing(run);
+        end - start >= micros(limits.conflict_span) / if is_unbroken { 2 } else { 1 }
+    };
+    let episodes = runs.filter(|run| run.len() >= limits.conflicts.max(2) && lasts(run));
+    let weight = |run: &&[&Failure]| {
+        let (start, end) = span(run);
+        let ongoing = is_ongoing(run);
         let is_stale_cache = STALE_CACHE_SHARE * run.len() < passes_during((start, end));
         (
             if is_stale_cache {

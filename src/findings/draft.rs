@@ -144,7 +144,7 @@ impl Timeline {
             workload: self.log.workload.clone(),
             start: to_datetime(span.0),
             end: to_datetime(span.1),
-            timeline: self.strip(),
+            timeline: self.strip(kind),
             evidence: self.evidence(span, is_evidence),
             ..blank(kind, self.controller.as_deref(), self.object.as_ref(), detail)
         }
@@ -174,17 +174,24 @@ impl Timeline {
         quotes.into_iter().map(Quote::evidence).collect()
     }
 
-    fn strip(&self) -> Option<Strip> {
+    fn strip(&self, kind: Kind) -> Option<Strip> {
         let rank = |pass: &Pass| match pass.outcome {
             Outcome::Noop(_) => 1,
             Outcome::Changed => 2,
             Outcome::Error => 3,
         };
-        let passes =
-            self.passes.iter().filter(|pass| pass.is_timed()).map(|pass| (pass.start, rank(pass)));
-        let bare = self.passes.is_empty();
-        let failures = self.failures.iter().filter(|_| bare).map(|failure| (failure.time, 3));
-        let changes = self.changes.iter().filter(|_| bare).map(|change| (change.time, 2));
+        let flaps = kind == Kind::Flapping;
+        let passes = self
+            .passes
+            .iter()
+            .filter(|pass| pass.is_timed() && !(flaps && pass.outcome == Outcome::Error));
+        let passes = passes.map(|pass| (pass.start, rank(pass)));
+        let failures = self
+            .failures
+            .iter()
+            .filter(|_| self.passes.is_empty() && !flaps)
+            .map(|failure| (failure.time, 3));
+        let changes = self.changes.iter().filter(|_| flaps).map(|change| (change.time, 2));
         let marks = passes.chain(failures).chain(changes);
         let start = marks.clone().map(|(time, _)| time).min()?;
         let end = self.log.end.max(start + 1);

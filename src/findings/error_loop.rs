@@ -53,8 +53,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
     episodes.sort_by_key(|episode| (episode.span().0, std::cmp::Reverse(episode.times.len())));
     let mut episodes = chain(episodes);
     episodes.retain(|episode| {
-        let (start, end) = episode.span();
-        end - start >= micros(limits.error_span)
+        episode.failing_for(timeline) >= micros(limits.error_span)
             || matches!(episode.ending(timeline), Ending::StillFailing | Ending::GaveUp)
     });
 
@@ -74,7 +73,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
 /// Cuts a series where it recovered, made progress, or fell silent.
 fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episode> {
     let mut episodes = Vec::new();
-    let (mut first, mut longest) = (0, 0);
+    let mut first = 0;
     for at in 1..=series.len() {
         let goes_on = series.get(at).is_some_and(|failure| {
             let before = series[at - 1];
@@ -91,9 +90,11 @@ fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episo
                     .rev()
                     .take(8)
                     .any(|earlier| earlier.progress == failure.progress);
-            let fell_silent =
-                gap > LONGEST_RETRY || (at - first > 2 && gap > 4 * longest && gap > 2 * SPORADIC);
-            longest = longest.max(gap);
+            // Backoff and bursts have other gaps like this one; the pause between two outages has none.
+            let around = series[at.saturating_sub(24)..series.len().min(at + 24)].windows(2);
+            let is_lone =
+                || around.filter(|pair| 5 * (pair[1].time - pair[0].time) >= gap).count() < 3;
+            let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_lone());
             successes < 2
                 && !is_progress
                 && !fell_silent
@@ -109,7 +110,7 @@ fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episo
                     gave_up,
                 });
             }
-            (first, longest) = (at, 0);
+            first = at;
         }
     }
     episodes
@@ -202,6 +203,33 @@ impl Episode {
         (self.times[0], self.times[self.times.len() - 1])
     }
 
+    /// How long the object went without a success, counting other errors just before and after.
+    fn failing_for(&self, timeline: &Timeline) -> Micros {
+        let (start, end) = self.span();
+        let (before, after) =
+            timeline.passes.split_at(timeline.passes.partition_point(|pass| pass.start < end));
+        let before = &before[..before.partition_point(|pass| pass.start < start)];
+        let reach = |passes: &mut dyn Iterator<Item = &Pass>, mut edge: Micros| {
+            for pass in passes.take(64) {
+                if pass.outcome != Outcome::Error
+                    || pass.has(Marks::CONFLICT | Marks::HARMLESS)
+                    || (pass.start - edge).abs() > 2 * SPORADIC
+                {
+                    break;
+                }
+                edge = pass.start;
+            }
+            edge
+        };
+        // Where successes are silent, there may have been some between.
+        let shows_successes = timeline.passes.iter().any(|pass| pass.outcome != Outcome::Error);
+        if shows_successes {
+            reach(&mut after.iter(), end) - reach(&mut before.iter().rev(), start)
+        } else {
+            end - start
+        }
+    }
+
     fn last_key(&self) -> u32 {
         self.causes[self.causes.len() - 1].0
     }
@@ -267,7 +295,8 @@ impl Episode {
             time < timeline.log.end && time - end <= 3 * self.next_gap() + SECOND
         }) {
             Ending::Restarted
-        } else if timeline.passes.len() > 1
+        } else if timeline.habits.successes > 0
+            && timeline.passes.len() > 1
             && 10 * timeline.habits.ended.max(timeline.habits.closed)
                 > 5 * timeline.habits.successes
         {

@@ -6,12 +6,14 @@ use super::draft::{fate, length, micros, severity, span_of, starts, worst_of};
 use crate::kinds::Kind;
 use crate::passes::{Outcome, Pass, Topic};
 use crate::records::{Micros, SECOND};
-use crate::report::{Finding, Severity, span};
+use crate::report::{Basis, Finding, Severity, span};
 use crate::settings::Thresholds;
 use crate::timelines::{Rhythm, Timeline, median};
 
 /// A few bursts, however many passes each has, are no loop.
 const FEWEST_BEATS: usize = 4;
+/// So many times the limit is no chance cluster.
+const CHANCE_CLUSTER: usize = 3;
 
 pub const HINT: &str = "Find what queues the object: a short RequeueAfter, or a watch with no predicate on something that keeps changing.";
 
@@ -153,9 +155,9 @@ fn episode(timeline: &Timeline, range: Range<usize>, limits: &Thresholds) -> Opt
         return None;
     }
     let mut gaps = Rhythm::gaps(starts(run));
-    let is_periodic = || Rhythm::of(starts(run), timeline.log.whole_seconds).is_some();
+    let rhythm = Rhythm::of(starts(run), timeline.log.whole_seconds);
     if gaps.len() + 1 < FEWEST_BEATS.min(limits.noop_passes)
-        || (timeline.object.is_none() && !is_periodic())
+        || (timeline.object.is_none() && rhythm.is_none())
     {
         return None;
     }
@@ -164,17 +166,24 @@ fn episode(timeline: &Timeline, range: Range<usize>, limits: &Thresholds) -> Opt
     gaps.sort_unstable();
     let pace = gaps
         .get(gaps.len() * 3 / 4)
-        .filter(|_| !is_periodic())
+        .filter(|_| rhythm.is_none())
         .or(gaps.get(gaps.len() / 2))
         .copied()
         .unwrap_or(0);
     let ongoing =
         timeline.passes[range.end..].iter().take(3).all(|pass| pass.outcome != Outcome::Changed)
             && timeline.ends_within_three(end, pace);
+    // Events that the log does not show also make passes repeat, and by chance they come in
+    // clusters. So a short run that is over needs a steady pace, or the log's word for it.
+    let is_steady = rhythm.is_some_and(|rhythm| 5 * rhythm.missed_beats as usize <= gaps.len());
+    let is_guessed = run.iter().any(|pass| pass.outcome == Outcome::Noop(Basis::Repeated));
+    if !ongoing && !is_steady && is_guessed && noops < CHANCE_CLUSTER * limits.noop_passes {
+        return None;
+    }
     let severity = if 2 * in_short_gaps >= end - start {
         severity(ongoing, (start, end), limits)
     } else {
-        is_periodic().then_some(Severity::Info)?
+        is_steady.then_some(Severity::Info)?
     };
     Some(Episode { range, noops, ongoing, severity })
 }

@@ -230,11 +230,8 @@ impl Assembler {
                 line.marks |= Marks::MINOR;
             }
             if !line.has(Marks::ASIDE) {
-                *recent = (line.id == 0 && !line.has(Marks::END)).then_some(Recent {
-                    track,
-                    time: line.start,
-                    guessed: subject.guessed,
-                });
+                *recent = (line.id == 0 && !line.has(Marks::END | Marks::CLOSING | Marks::MINOR))
+                    .then_some(Recent { track, time: line.start, guessed: subject.guessed });
             }
             // The pass began before a line named its object.
             let tracks = &mut self.directory.tracks;

@@ -38,7 +38,7 @@ pub fn controller_stem(controller: &str) -> String {
 
 impl Identity {
     /// Whether nothing that both name differs.
-    fn fits(&self, other: &Self) -> bool {
+    pub fn fits(&self, other: &Self) -> bool {
         let agree = |one: &str, other: &str| {
             one.is_empty() || other.is_empty() || one.eq_ignore_ascii_case(other)
         };
@@ -50,7 +50,7 @@ impl Identity {
         self.name == other.name && agree(&self.namespace, &other.namespace) && same_owner
     }
 
-    fn complete_from(&mut self, other: Self) {
+    pub fn complete_from(&mut self, other: Self) {
         let parts = [
             (&mut self.namespace, other.namespace),
             (&mut self.controller, other.controller),

@@ -167,7 +167,8 @@ impl<'r, 'a> Fields<'r, 'a> {
             Role::State
                 if value.raw.len() <= 80
                     && value.shape != Shape::Nested
-                    && !value.raw.contains(&b' ') =>
+                    && !value.raw.contains(&b' ')
+                    && Named::unmistakable(value).is_none() =>
             {
                 if self.state.is_none() || is_condition_status(value.raw) {
                     self.state = Some(field);
@@ -244,13 +245,16 @@ impl<'r, 'a> Fields<'r, 'a> {
         for field in &record.fields {
             let key = memory.key(field.key, profiles);
             let capital = key.is_capitalised;
-            if !capital && !matches!(key.role, Role::Other | Role::Object | Role::PassNumber) {
+            let is_free =
+                capital || matches!(key.role, Role::Other | Role::Object | Role::PassNumber);
+            if !is_free && key.role != Role::State {
                 continue;
             }
             let (rank, mut named) = if let Some(named) = Named::unmistakable(field.value) {
                 (3, named)
             } else if let Some(named) = Named::parse(field.value).filter(|named| {
-                named.namespace.is_empty()
+                is_free
+                    && named.namespace.is_empty()
                     && is_object_name(named.name)
                     && named.name[0].is_ascii_lowercase()
             }) {

@@ -293,6 +293,7 @@ fn classify_key(key: &[u8], hash: u64, profiles: &Profiles) -> Key {
         (key_words(key).next().unwrap_or_default(), key_words(key).next_back().unwrap_or_default());
     let (whole, ending) = (profiles.classes(word_hash(key)), profiles.classes_of(last));
     let role = profiles.role(key).unwrap_or_else(|| match profiles.role(first) {
+        _ if whole.has(Class::Kind) => Role::Other,
         _ if ending.has(Class::Noise)
             || (last.eq_ignore_ascii_case(b"count")
                 && profiles.classes_of(first).has(Class::Noise)) =>

@@ -154,7 +154,11 @@ pub fn guess<'a>(text: &'a [u8], profiles: &Profiles) -> Option<Guess<'a>> {
         return found(Named { name: first.text, ..Named::default() }, verb.is_some());
     }
     // "Reconciling Widget web in shop"
-    let verb = verb?;
+    let Some(verb) = verb else {
+        let mention =
+            list.iter().rfind(|token| token.sort == Sort::Name && is_object_name(token.text))?;
+        return found(Named { name: mention.text, ..Named::default() }, false);
+    };
     let is_plain =
         |token: &Token<'_>| token.sort == Sort::Word && classes(token) == Default::default();
     let (at, name) = list.iter().enumerate().skip(verb + 1).take(3).find_map(|(at, token)| {

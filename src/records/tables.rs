@@ -168,7 +168,7 @@ impl<'a> Poll<'a> {
         };
         let since = cell("SINCE").and_then(age);
         let reason = words.get(header.len()).map_or("", |word| word.trim_end_matches(':'));
-        let mut observe = |time, column: &str, value| {
+        let mut observe = |time, column: &str, value, reason| {
             let subject = column[..column.len().min(1)].to_owned()
                 + &column.get(1..).unwrap_or_default().to_lowercase();
             let namespace = cell("NAMESPACE").unwrap_or_default();
@@ -198,10 +198,11 @@ impl<'a> Poll<'a> {
                         polled.max((polled + changed) / 2),
                         column,
                         if *value == "True" { "False" } else { "True" },
+                        "",
                     );
                 }
             }
-            observe(now, column, value);
+            observe(now, column, value, reason);
         }
         true
     }

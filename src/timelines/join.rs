@@ -150,7 +150,11 @@ impl Workload {
                 > processes().map(|p| p.records).sum(),
             zap_json: self.zap_json,
         });
-        let mut timelines = timelines(self.tracks, &log);
+        let mut tracks = self.tracks;
+        if processes().nth(1).is_some() {
+            complete_identities(&mut tracks);
+        }
+        let mut timelines = timelines(tracks, &log);
         judge(&mut timelines);
         let containers = self.containers.into_iter().map(|(place, files)| Container {
             place,
@@ -158,6 +162,29 @@ impl Workload {
             files,
         });
         (containers.collect(), timelines)
+    }
+}
+
+/// One file may name an object more fully than another.
+fn complete_identities(tracks: &mut [(usize, Track)]) {
+    let gaps = |identity: &Identity| {
+        [&identity.namespace, &identity.controller, &identity.kind].map(|part| part.is_empty())
+    };
+    tracks.sort_by(|(_, a), (_, b)| {
+        (&a.identity.name, gaps(&a.identity)).cmp(&(&b.identity.name, gaps(&b.identity)))
+    });
+    for namesakes in tracks.chunk_by_mut(|(_, a), (_, b)| a.identity.name == b.identity.name) {
+        for at in 1..namesakes.len() {
+            let (fuller, [(_, track), ..]) = namesakes.split_at_mut(at) else { continue };
+            let identity = &mut track.identity;
+            if gaps(identity).contains(&true)
+                && !identity.name.is_empty()
+                && let Some((_, model)) =
+                    fuller.iter().take(64).find(|(_, model)| model.identity.fits(identity))
+            {
+                identity.complete_from(model.identity.clone());
+            }
+        }
     }
 }
 
