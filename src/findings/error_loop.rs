@@ -213,7 +213,7 @@ impl Episode {
             for pass in passes.take(64) {
                 if pass.outcome != Outcome::Error
                     || pass.has(Marks::CONFLICT | Marks::HARMLESS)
-                    || (pass.start - edge).abs() > 2 * SPORADIC
+                    || (pass.start - edge).max(edge - pass.end()) > 2 * SPORADIC
                 {
                     break;
                 }

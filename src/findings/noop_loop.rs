@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::draft::{fate, length, micros, severity, span_of, starts, worst_of};
 use crate::kinds::Kind;
 use crate::passes::{Outcome, Pass, Topic};
+use crate::records::time::seconds;
 use crate::records::{Micros, SECOND};
 use crate::report::{Basis, Finding, Severity, span};
 use crate::settings::Thresholds;
@@ -35,10 +36,11 @@ pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) ->
             .sum::<usize>()
             >= range.len()
     };
-    let stretches = quiet_runs(passes, limits).flat_map(|run| at_one_pace(passes, run));
-    let episodes = stretches
-        .filter(|range| !is_hot(range))
-        .filter_map(|range| episode(timeline, range, limits));
+    let episodes = quiet_runs(passes, limits).flat_map(|run| {
+        let whole = run.len();
+        let stretches = at_one_pace(passes, run).into_iter().filter(|range| !is_hot(range));
+        stretches.filter_map(move |range| episode(timeline, range, whole, limits))
+    });
     let (episode, among) =
         worst_of(episodes, |episode| (episode.severity, episode.ongoing, episode.noops))?;
     let Episode { range, noops, ongoing, severity } = episode;
@@ -147,7 +149,13 @@ fn at_one_pace(passes: &[Pass], run: Range<usize>) -> Vec<Range<usize>> {
     pieces
 }
 
-fn episode(timeline: &Timeline, range: Range<usize>, limits: &Thresholds) -> Option<Episode> {
+/// `whole` is the length of the run of no-ops that `range` is a part of.
+fn episode(
+    timeline: &Timeline,
+    range: Range<usize>,
+    whole: usize,
+    limits: &Thresholds,
+) -> Option<Episode> {
     let run = &timeline.passes[range.clone()];
     let noops = run.iter().filter(|pass| pass.is_noop()).count();
     let (start, end) = span_of(run);
@@ -174,16 +182,22 @@ fn episode(timeline: &Timeline, range: Range<usize>, limits: &Thresholds) -> Opt
         timeline.passes[range.end..].iter().take(3).all(|pass| pass.outcome != Outcome::Changed)
             && timeline.ends_within_three(end, pace);
     // Events that the log does not show also make passes repeat, and by chance they come in
-    // clusters. So a short run that is over needs a steady pace, or the log's word for it.
-    let is_steady = rhythm.is_some_and(|rhythm| 5 * rhythm.missed_beats as usize <= gaps.len());
+    // clusters. So without the log's word for it, a short run that is over needs a period, and a
+    // small part of a slower run needs one with hardly a beat missing.
+    let beats_fill = |share: f64| {
+        rhythm
+            .is_some_and(|rhythm| rhythm.period * gaps.len() as f64 >= share * seconds(end - start))
+    };
+    let may_be_chance =
+        if 2 * run.len() < whole { !beats_fill(0.9) } else { !ongoing && !beats_fill(0.75) };
     let is_guessed = run.iter().any(|pass| pass.outcome == Outcome::Noop(Basis::Repeated));
-    if !ongoing && !is_steady && is_guessed && noops < CHANCE_CLUSTER * limits.noop_passes {
+    if may_be_chance && is_guessed && noops < CHANCE_CLUSTER * limits.noop_passes {
         return None;
     }
     let severity = if 2 * in_short_gaps >= end - start {
         severity(ongoing, (start, end), limits)
     } else {
-        is_steady.then_some(Severity::Info)?
+        beats_fill(0.75).then_some(Severity::Info)?
     };
     Some(Episode { range, noops, ongoing, severity })
 }
