@@ -85,13 +85,16 @@ impl OutputArgs {
     /// Writes every output. One that fails does not keep the others from being written.
     pub fn write(&self, report: &Report) -> anyhow::Result<()> {
         let files = self.write_files(report);
-        let printed = to_stdout(|out| match self.format() {
-            Format::Json if self.is_stream.load(Ordering::Relaxed) => {
-                let mut out = io::BufWriter::new(out);
-                write_json_line(&mut out, report).and_then(|()| out.flush())
+        let printed = match &files {
+            Ok(()) => self.print(report),
+            Err(error) => {
+                // What is printed must not say that the gate passed.
+                let mut failed = report.clone();
+                failed.gate.passed = false;
+                failed.gate.errors.push(format!("{error:#}"));
+                self.print(&failed)
             }
-            format => report.write(format, self.layout(), out),
-        });
+        };
         // There is nowhere left to report a standard error that cannot be written.
         let _ = match self.format() {
             Format::Text if io::stdout().is_terminal() => Ok(()),
@@ -99,6 +102,16 @@ impl OutputArgs {
             _ => write_lines(&mut io::stderr(), report),
         };
         files.and(printed)
+    }
+
+    fn print(&self, report: &Report) -> anyhow::Result<()> {
+        to_stdout(|out| match self.format() {
+            Format::Json if self.is_stream.load(Ordering::Relaxed) => {
+                let mut out = io::BufWriter::new(out);
+                write_json_line(&mut out, report).and_then(|()| out.flush())
+            }
+            format => report.write(format, self.layout(), out),
+        })
     }
 
     /// Writes the files of `--output`, and the job summary.

@@ -21,6 +21,24 @@ enum Bond<'a> {
     Controller(Option<&'a str>, Option<&'a str>),
 }
 
+#[derive(PartialEq, Eq, Hash)]
+enum Member<'a> {
+    Object(&'a ObjectRef),
+    Place(&'a str),
+}
+
+impl Member<'_> {
+    fn name(&self) -> String {
+        match self {
+            Self::Object(ObjectRef { namespace: Some(namespace), name, .. }) => {
+                format!("{namespace}/{name}")
+            }
+            Self::Object(object) => object.name.clone(),
+            Self::Place(place) => (*place).to_owned(),
+        }
+    }
+}
+
 /// The groups of a report, those that fail the gate first and excused ones last. If there are more
 /// than `room`, each controller's findings of one kind become one group.
 pub(super) fn group(report: &Report, room: usize) -> Vec<Group<'_>> {
@@ -53,12 +71,10 @@ fn gather<'a>(
     type Key<'a> = (Kind, Option<Severity>, Option<&'a str>, bool, Bond<'a>);
     let mut groups = IndexMap::<Key, Vec<_>, RandomState>::default();
     for (index, finding) in report.findings.iter().enumerate() {
-        let bond = match &finding.error {
-            Some(error) if finding.object.is_some() => Bond::Error(error),
-            _ => bond(index, finding),
-        };
+        let bond = finding.error.as_deref().map_or_else(|| bond(index, finding), Bond::Error);
         // One fault may be an error in one run and a warning in the next.
-        let severity = (!matches!(bond, Bond::Fault(_))).then_some(finding.severity);
+        let spans_runs = finding.run.is_some() && !matches!(bond, Bond::Controller(..));
+        let severity = (!spans_runs).then_some(finding.severity);
         let known = finding.baseline == Some(Standing::Known);
         let key = (finding.kind, severity, finding.allowed.as_deref(), known, bond);
         groups.entry(key).or_default().push(finding);
@@ -74,9 +90,13 @@ impl<'a> Group<'a> {
         self.findings[0]
     }
 
-    /// Its objects, each once.
-    pub(super) fn objects(&self) -> IndexSet<&'a ObjectRef, RandomState> {
-        self.findings.iter().filter_map(|finding| finding.object.as_ref()).collect()
+    /// What its findings are about, each once.
+    fn distinct(&self) -> IndexSet<Member<'a>, RandomState> {
+        let member = |finding: &&'a Finding| match &finding.object {
+            Some(object) => Member::Object(object),
+            None => Member::Place(finding.place()),
+        };
+        self.findings.iter().map(member).collect()
     }
 
     /// The error that all of its findings share.
@@ -86,14 +106,19 @@ impl<'a> Group<'a> {
 
     /// What it is about: one object, or how many of which kind.
     pub(super) fn subject(&self) -> String {
-        let (worst, objects) = (self.worst(), self.objects());
-        if objects.len() < 2 {
-            return worst.subject();
+        let (worst, count) = (self.worst(), self.distinct().len());
+        if count < 2 {
+            return match self.findings.iter().filter(|other| other.run == worst.run).count() {
+                1 => worst.subject(),
+                findings => format!("{}, {}", worst.subject(), counted(findings, "finding")),
+            };
         }
-        let kind = objects[0].kind.as_ref();
-        let mut subject = match kind.filter(|_| objects.iter().all(|o| o.kind.as_ref() == kind)) {
-            Some(kind) => counted(objects.len(), &format!("{kind} object")),
-            None => counted(objects.len(), "object"),
+        let kind_of = |finding: &'a Finding| finding.object.as_ref().map(|object| &object.kind);
+        let is_one_kind = self.findings.iter().all(|finding| kind_of(finding) == kind_of(worst));
+        let mut subject = match kind_of(worst).filter(|_| is_one_kind) {
+            Some(Some(kind)) => counted(count, &format!("{kind} object")),
+            None if is_one_kind => counted(count, "controller"),
+            _ => counted(count, "object"),
         };
         let has_one_owner = self.findings.iter().all(|finding| finding.owner() == worst.owner());
         if let Some(owner) = worst.owner().filter(|_| has_one_owner) {
@@ -104,12 +129,13 @@ impl<'a> Group<'a> {
 
     /// The first of its objects by name, if there are several.
     pub(super) fn members(&self, limit: usize) -> Option<String> {
-        let objects = self.objects();
-        let names = objects.iter().map(|object| match &object.namespace {
-            Some(namespace) => format!("{namespace}/{}", object.name),
-            None => object.name.clone(),
-        });
-        (objects.len() > 1).then(|| first_of(names, limit))
+        let members = self.distinct();
+        (members.len() > 1).then(|| first_of(members.iter().map(Member::name), limit))
+    }
+
+    /// The name of the worst among its members.
+    pub(super) fn worst_member(&self) -> &'a str {
+        self.worst().object.as_ref().map_or(self.worst().place(), |object| &object.name)
     }
 
     /// In which runs it shows, and since when; nothing if there is only one run.

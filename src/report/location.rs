@@ -15,9 +15,6 @@ impl Locator {
     /// The path from the working folder, if the source is inside it.
     pub(super) fn path<'a>(&self, source: &'a str) -> &'a str {
         let inside = Path::new(source).strip_prefix(&self.working_folder).ok();
-        match inside.and_then(Path::to_str).unwrap_or(source).trim_start_matches("./") {
-            "-" | "" => "stdin",
-            path => path,
-        }
+        inside.and_then(Path::to_str).unwrap_or(source).trim_start_matches("./")
     }
 }

@@ -70,7 +70,7 @@ fn result(finding: &Finding, repeats: usize, locator: &Locator) -> Value {
         Severity::Warning => "warning",
         Severity::Info => "note",
     };
-    let nowhere = Evidence { source: "-".to_owned(), line: 1, text: String::new() };
+    let nowhere = Evidence { source: "unknown".to_owned(), line: 1, text: String::new() };
     let mut result = json!({
         "ruleId": finding.kind.name(),
         "level": level,

@@ -69,14 +69,27 @@ fn subject(object: Option<&ObjectRef>, owner: Option<&str>) -> Option<String> {
 impl Finding {
     /// Its controller or, failing that, its workload.
     pub(super) fn owner(&self) -> Option<&str> {
-        self.controller.as_deref().or(self.workload.as_deref())
+        // A container that is named after its workload adds nothing to it.
+        let workload = self.workload.as_deref().map(|workload| match workload.rsplit_once('/') {
+            Some((rest, container))
+                if rest.rsplit('/').next() == Some(container) && rest.contains('/') =>
+            {
+                rest
+            }
+            _ => workload,
+        });
+        self.controller.as_deref().or(workload)
+    }
+
+    /// Its owner or, failing that, its log.
+    pub(super) fn place(&self) -> &str {
+        let source = self.evidence.first().map(|first| first.source.as_str());
+        self.owner().or(source).unwrap_or("the log")
     }
 
     /// What it is about: the object and its controller, or else the log.
     pub(super) fn subject(&self) -> String {
-        subject(self.object.as_ref(), self.owner()).unwrap_or_else(|| {
-            self.evidence.first().map_or("the log", |first| &first.source).to_owned()
-        })
+        subject(self.object.as_ref(), self.owner()).unwrap_or_else(|| self.place().to_owned())
     }
 
     /// How an allowance or the baseline bears on it.

@@ -16,7 +16,7 @@ pub(super) fn write(
     spread: Option<String>,
 ) -> io::Result<()> {
     let Finding { kind, severity, .. } = finding;
-    let tone = if finding.is_excused() { "excused".to_owned() } else { severity.to_string() };
+    let tone = tone(finding);
     writeln!(
         out,
         r#"<article id="f{place}" class="{tone}"><h3><span class="badge {tone}">{severity}</span> <code>{kind}</code> {}</h3><p>{}</p>"#,
@@ -42,6 +42,11 @@ pub(super) fn write(
         write!(out, "</div>")?;
     }
     writeln!(out, "</article>")
+}
+
+/// The class that gives it its colour.
+pub(super) fn tone(finding: &Finding) -> String {
+    if finding.is_excused() { "excused".to_owned() } else { finding.severity.to_string() }
 }
 
 fn facts(finding: &Finding) -> [Option<String>; 7] {

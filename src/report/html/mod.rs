@@ -8,11 +8,16 @@ use std::io::{self, Write};
 
 use super::clean::as_markup;
 use super::format::Out;
+use super::groups::{self, Group};
 use super::words::{counted, date_time};
-use super::{Report, groups};
+use super::{Finding, Report};
 
 /// Findings that get a card. The table of objects marks the rest.
 const MOST_CARDS: usize = 1000;
+/// With more groups than this, the findings start with an index.
+const FEW_GROUPS: usize = 4;
+/// With more than this, each controller's findings of one kind are folded together.
+const MOST_GROUPS: usize = 100;
 const MOST_LIST_ITEMS: usize = 500;
 
 const STYLE: &str = include_str!("page.css");
@@ -65,24 +70,12 @@ fn write_findings(out: &mut Out, report: &Report) -> io::Result<()> {
         writeln!(out, r#"<p class="muted">None in what was read.</p>"#)?;
     }
     let cards = &report.findings[..report.findings.len().min(MOST_CARDS)];
-    let number_of = |finding| cards.element_offset(finding);
-    for group in groups::group(report, 40) {
-        let mut shown = group.findings.iter().filter_map(|f| Some((number_of(*f)?, *f)));
-        let Some((number, worst)) = shown.next() else { continue };
-        finding::write(out, number, worst, group.spread(report))?;
-        if group.findings.len() > 1 {
-            let more = counted(group.findings.len() - 1, "more finding");
-            let members = group.members(6).map(|names| format!(": {names}")).unwrap_or_default();
-            let alike =
-                if group.shared_error().is_some() { "with the same error" } else { "like it" };
-            writeln!(
-                out,
-                r#"<details class="more"><summary>{more} {alike}{}</summary>"#,
-                as_markup(&members)
-            )?;
-            shown.try_for_each(|(number, other)| finding::write(out, number, other, None))?;
-            writeln!(out, "</details>")?;
-        }
+    let groups = groups::group(report, MOST_GROUPS);
+    if groups.len() > FEW_GROUPS {
+        write_index(out, &groups, cards)?;
+    }
+    for group in &groups {
+        write_group(out, report, group, cards)?;
     }
     if report.findings.len() > MOST_CARDS {
         writeln!(
@@ -92,6 +85,34 @@ fn write_findings(out: &mut Out, report: &Report) -> io::Result<()> {
         )?;
     }
     writeln!(out, "</section>")
+}
+
+fn write_index(out: &mut Out, groups: &[Group], cards: &[Finding]) -> io::Result<()> {
+    writeln!(out, r#"<ul class="index">"#)?;
+    for group in groups {
+        let worst = group.worst();
+        if let Some(place) = cards.element_offset(worst) {
+            let (tone, kind, subject) = (finding::tone(worst), worst.kind, group.subject());
+            let badge = format!(r#"<span class="badge {tone}">{kind}</span>"#);
+            writeln!(out, "<li>{badge} <a href='#f{place}'>{}</a></li>", as_markup(&subject))?;
+        }
+    }
+    writeln!(out, "</ul>")
+}
+
+/// The card of the group's worst finding, with the others folded away under it.
+fn write_group(out: &mut Out, report: &Report, group: &Group, cards: &[Finding]) -> io::Result<()> {
+    let mut shown = group.findings.iter().map_while(|f| Some((cards.element_offset(f)?, *f)));
+    let Some((place, worst)) = shown.next() else { return Ok(()) };
+    finding::write(out, place, worst, group.spread(report))?;
+    if group.findings.len() == 1 {
+        return Ok(());
+    }
+    let more = counted(group.findings.len() - 1, "more finding");
+    let alike = if group.shared_error().is_some() { "with the same error" } else { "like it" };
+    writeln!(out, r#"<details class="more"><summary>{more} {alike}</summary>"#)?;
+    shown.try_for_each(|(place, other)| finding::write(out, place, other, None))?;
+    writeln!(out, "</details>")
 }
 
 fn write_sources(out: &mut Out, report: &Report) -> io::Result<()> {

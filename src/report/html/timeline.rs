@@ -40,6 +40,7 @@ pub(super) fn write(out: &mut Out, finding: &Finding) -> io::Result<()> {
         write!(out, r#""/>"#)?;
         let _ = write!(legend, r#"<i class="{class}"></i>{name} "#);
     }
+    legend += r#"<i class="extent"></i>the finding "#;
     if let Some(gap) = longest_gap(strip) {
         let _ = write!(legend, "· longest gap about {}", span(gap));
     }
@@ -56,9 +57,9 @@ fn position(strip: &Strip, time: DateTime<Utc>) -> f64 {
     (seconds_between(strip.start, time) / whole).min(1.0) * strip.slices.len() as f64
 }
 
-/// The most seconds between two passes, to the nearest slice.
+/// The most seconds between two passes, if that is enough slices to be about right.
 fn longest_gap(strip: &Strip) -> Option<f64> {
     let empty = strip.slices.trim_matches('.').split(|code| code != '.').map(str::len).max();
     let slice = seconds_between(strip.start, strip.end) / strip.slices.len() as f64;
-    empty.filter(|slices| *slices > 0).map(|slices| (slices + 1) as f64 * slice)
+    empty.filter(|slices| *slices >= 3).map(|slices| (slices + 1) as f64 * slice)
 }

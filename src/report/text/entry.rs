@@ -10,22 +10,35 @@ use crate::report::groups::Group;
 use crate::report::words::shortened;
 use crate::report::{Finding, Report, Severity, Strip};
 
-const NAMED_OBJECTS: usize = 8;
-const QUOTED_LINES: usize = 3;
+/// On a terminal the first quoted line gets this many rows, as its start is seldom what matters.
+const FIRST_QUOTE_ROWS: usize = 3;
+const GUTTER: usize = "123456 | ".len();
+
+/// How many objects an entry names, and how many lines it quotes.
+#[derive(Clone, Copy)]
+pub(super) struct Lengths {
+    pub(super) names: usize,
+    pub(super) quotes: usize,
+}
 
 /// Each kind of slice, the one that matters most first: its code, mark, colour and name.
 const MARKS: [(u8, &str, Style, &str); 3] =
     [(b'e', "×", RED, "error"), (b'c', "●", GREEN, "changed"), (b'n', "○", YELLOW, "no-op")];
 
-pub(super) fn write_full(page: &mut Page, report: &Report, group: &Group) -> io::Result<()> {
+pub(super) fn write_full(
+    page: &mut Page,
+    report: &Report,
+    group: &Group,
+    lengths: Lengths,
+) -> io::Result<()> {
     let worst = group.worst();
     write_heading(page, worst, &group.subject(), "")?;
-    if let Some(members) = group.members(NAMED_OBJECTS) {
-        if let Some(error) = group.shared_error() {
+    if let Some(members) = group.members(lengths.names) {
+        if let Some(error) = group.shared_error().filter(|error| !worst.message.contains(error)) {
             page.field("error", error)?;
         }
         page.field("on", &members)?;
-        page.field("worst", &format!("{}: {}", worst.subject(), worst.message))?;
+        page.field("worst", &format!("{}: {}", group.worst_member(), worst.message))?;
     } else {
         page.prose((PLAIN, "  "), &worst.message)?;
     }
@@ -47,16 +60,21 @@ pub(super) fn write_full(page: &mut Page, report: &Report, group: &Group) -> io:
     if !worst.hint.is_empty() {
         page.field("hint", &worst.hint)?;
     }
-    write_evidence(page, worst)
+    write_evidence(page, worst, lengths.quotes)
 }
 
 pub(super) fn write_brief(page: &mut Page, report: &Report, group: &Group) -> io::Result<()> {
     let worst = group.worst();
     let standing = worst.standing().map(String::from);
-    let gist = group.shared_error().unwrap_or(&worst.message).to_owned();
+    let gist = match &worst.error {
+        Some(error) => format!("{}× {error}", worst.count),
+        None => worst.message.clone(),
+    };
     let remarks = [standing, group.spread(report), group.members(3), Some(gist)];
     let remarks: Vec<_> = remarks.into_iter().flatten().collect();
-    write_heading(page, worst, &group.subject(), &format!("  {}", remarks.join("; ")))
+    let subject = group.subject();
+    let subject = shortened(&subject, page.width() / 2);
+    write_heading(page, worst, &subject, &format!("  {}", remarks.join("; ")))
 }
 
 fn write_heading(page: &mut Page, worst: &Finding, subject: &str, tail: &str) -> io::Result<()> {
@@ -93,15 +111,20 @@ fn write_timeline(page: &mut Page, strip: &Strip) -> io::Result<()> {
     page.row("", &[(DIM, &format!("{start} {:^between$} {end}", legend.join("  ")))])
 }
 
-fn write_evidence(page: &mut Page, finding: &Finding) -> io::Result<()> {
-    let shown = if page.layout.all { usize::MAX } else { QUOTED_LINES };
+fn write_evidence(page: &mut Page, finding: &Finding, quotes: usize) -> io::Result<()> {
     let mut source = None;
-    for evidence in finding.evidence.iter().take(shown) {
+    for (index, evidence) in finding.evidence.iter().take(quotes).enumerate() {
         if source.replace(&evidence.source) != Some(&evidence.source) {
             page.field("log", &format!("{}:{}", evidence.source, evidence.line))?;
         }
-        let gutter = format!("{:>6} │ ", evidence.line);
-        page.line(&[(DIM, &gutter), (PLAIN, &shortened(&evidence.text, page.width()))])?;
+        let rows = if index == 0 && page.layout.width.is_some() { FIRST_QUOTE_ROWS } else { 1 };
+        let room = page.width() - GUTTER;
+        let text: Vec<_> = shortened(&evidence.text, room * rows).chars().collect();
+        let mut number = evidence.line.to_string();
+        for row in text.chunks(room) {
+            let gutter = format!("{:>6} │ ", std::mem::take(&mut number));
+            page.line(&[(DIM, &gutter), (PLAIN, &String::from_iter(row))])?;
+        }
     }
     Ok(())
 }

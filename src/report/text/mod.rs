@@ -11,14 +11,15 @@ use super::format::Out;
 use super::groups::{self, Group};
 use super::words::counted;
 use super::{Layout, Report};
+use entry::Lengths;
 use page::{BOLD, DIM, Page};
 
 /// Up to this many groups are all shown in full.
 const FEW_GROUPS: usize = 6;
 /// Of more than a few, this many are shown in full.
-const FULL_ENTRIES: usize = 4;
+const FULL_ENTRIES: usize = 3;
 /// And this many more on a line each.
-const BRIEF_ENTRIES: usize = 24;
+const BRIEF_ENTRIES: usize = 25;
 /// The length of the lists of fixed findings, notes and errors.
 const LIST_ITEMS: usize = 6;
 
@@ -35,8 +36,13 @@ pub(super) fn write(out: &mut Out, report: &Report, layout: Layout) -> io::Resul
     };
     let is_short = layout.all || groups.len() <= FEW_GROUPS;
     let (full, rest) = groups.split_at(if is_short { groups.len() } else { FULL_ENTRIES });
+    let lengths = match (layout.all, is_short) {
+        (true, _) => Lengths { names: usize::MAX, quotes: usize::MAX },
+        (false, true) => Lengths { names: 8, quotes: 3 },
+        (false, false) => Lengths { names: 3, quotes: 1 },
+    };
     for group in full {
-        entry::write_full(page, report, group)?;
+        entry::write_full(page, report, group, lengths)?;
         page.blank()?;
     }
     write_rest(page, report, rest)?;
