@@ -11,7 +11,7 @@ pub use crate::passes::{Reading, Session};
 use crate::profiles::Profiles;
 use crate::records::Micros;
 use crate::records::time::to_datetime;
-use crate::report::{Finding, ObjectSummary, Report, SCHEMA_VERSION, Summary};
+use crate::report::{Finding, ObjectSummary, Report, SCHEMA_VERSION, Source, Summary};
 use crate::settings::Settings;
 use crate::sources::Input;
 use crate::timelines::{Rhythm, Run, Timeline};
@@ -64,6 +64,11 @@ impl Engine {
     /// Judges every run with this audit log as proof.
     pub(crate) fn with_audit(self, audit: Option<AuditLog>) -> Self {
         Self { audit: audit.map(Arc::new), ..self }
+    }
+
+    /// The files of the audit log that is given as proof.
+    pub(crate) fn audit_sources(&self) -> &[Source] {
+        self.audit.as_ref().map_or(&[], |log| &log.given)
     }
 
     /// Keeps every line of the objects with this name.
@@ -143,7 +148,7 @@ impl Engine {
         let mut findings = findings::detect(&run, &self.settings);
         findings.par_iter_mut().for_each(|(finding, timeline)| {
             if let Some(at) = *timeline {
-                causes::diagnose(finding, &run.timelines[at], &audit_logs);
+                causes::diagnose(finding, &run.timelines[at]);
             }
         });
         notes.extend(notes::of(&run));
@@ -151,7 +156,7 @@ impl Engine {
     }
 }
 
-fn summarise(timeline: Timeline) -> ObjectSummary {
+pub(crate) fn summarise(timeline: Timeline) -> ObjectSummary {
     let passes = &timeline.passes;
     let starts = passes.iter().filter(|pass| pass.is_timed()).map(|pass| pass.start);
     ObjectSummary {

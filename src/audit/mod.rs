@@ -1,16 +1,35 @@
-//! The API server's audit log, as proof of what a pass wrote.
+//! The API server's audit log, as proof of what each pass wrote.
+//!
+//! [`read`] reduces a log to an index of its writes; [`prove`] joins that to the timelines.
 
-use crate::{report::Source, sources::Input, timelines::Timeline};
+mod activity;
+mod alone;
+mod bodies;
+mod case;
+mod clock;
+mod effects;
+mod event;
+mod family;
+mod fields;
+mod index;
+mod join;
+mod json;
+mod log;
+mod merge;
+mod notes;
+mod prove;
+mod read;
+mod recorder;
+mod requests;
+mod strays;
+mod texts;
+mod values;
+mod writers;
 
-#[derive(Default)]
-pub struct AuditLog;
-#[derive(Clone, Debug)]
-pub struct Proof;
-
-pub fn is_audit_log(_: &[u8]) -> bool {
-    false
-}
-pub fn read(_: &Input, _: &mut dyn std::io::Read) -> (AuditLog, Source) {
-    Default::default()
-}
-pub fn prove(_: &[&AuditLog], _: &mut Vec<Timeline>, _: &mut Vec<String>) {}
+pub(crate) use activity::{Activity, Fight, Proof, Role};
+pub(crate) use event::is_audit_log;
+pub(crate) use fields::differing_paths;
+pub use log::AuditLog;
+pub(crate) use log::{Effect, Verb};
+pub(crate) use prove::prove;
+pub(crate) use read::read;

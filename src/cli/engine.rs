@@ -13,7 +13,7 @@ use crate::profiles::Profiles;
 #[command(next_help_heading = "Reading")]
 pub struct EngineArgs {
     #[command(flatten)]
-    audit: AuditArgs,
+    pub audit: AuditArgs,
 
     /// What an operator's own keys and messages mean, as TOML; repeatable
     #[arg(long, value_name = "FILE")]
@@ -39,6 +39,7 @@ impl EngineArgs {
         if let Some(bytes) = self.block_size {
             engine = engine.block_size(bytes.get());
         }
-        Ok((engine.with_audit(self.audit.load()?), policy))
+        let audit = self.audit.load(&engine);
+        Ok((engine.with_audit(audit), policy))
     }
 }

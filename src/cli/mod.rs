@@ -21,6 +21,7 @@ use self::inputs::InputArgs;
 use self::live::LiveArgs;
 use self::output::OutputArgs;
 use self::policy::PolicyArgs;
+use crate::engine::Engine;
 use crate::policy::Policy;
 use crate::report::{Report, printable};
 
@@ -106,18 +107,20 @@ pub fn main() -> u8 {
     })
 }
 
-fn run(cli: Cli) -> anyhow::Result<u8> {
+fn run(mut cli: Cli) -> anyhow::Result<u8> {
     match cli.command {
         None => {
-            let ScanArgs { output, policy, engine, live } = cli.scan;
+            let ScanArgs { output, policy, mut engine, live } = cli.scan;
+            engine.audit.stand_in_for(&mut cli.inputs.paths);
             let (engine, policy) = engine.build(&policy)?;
             let report = match live.is_live() {
                 true => live.run(&cli.inputs, &engine, &policy, &output)?,
                 false => cli.inputs.scan(&engine)?,
             };
-            conclude(report, &policy, &output)
+            conclude(with_audit_sources(report, &engine), &policy, &output)
         }
-        Some(Command::Explain { explain, policy, engine }) => {
+        Some(Command::Explain { mut explain, policy, mut engine }) => {
+            engine.audit.stand_in_for(&mut explain.paths);
             let (engine, policy) = engine.build(&policy)?;
             explain.run(engine, &policy)
         }
@@ -128,7 +131,8 @@ fn run(cli: Cli) -> anyhow::Result<u8> {
                 pods.pod_namespace = scan.policy.namespace.pop();
             }
             let (engine, policy) = scan.engine.build(&scan.policy)?;
-            conclude(pods.run(&scan.live, &engine, &policy, &scan.output)?, &policy, &scan.output)
+            let report = pods.run(&scan.live, &engine, &policy, &scan.output)?;
+            conclude(with_audit_sources(report, &engine), &policy, &scan.output)
         }
         Some(Command::Merge { merge, output, policy }) => {
             let (_, policy) = policy.resolve()?;
@@ -139,6 +143,18 @@ fn run(cli: Cli) -> anyhow::Result<u8> {
         Some(Command::Completions(completions)) => completions.run(Cli::command()).map(|()| 0),
         Some(Command::Man) => reference::man(Cli::command()).map(|()| 0),
     }
+}
+
+/// Every shard reads the audit log, and the first accounts for it.
+fn with_audit_sources(mut report: Report, engine: &Engine) -> Report {
+    let is_first = report.shard.as_ref().is_none_or(|shard| shard.index == 0);
+    for source in engine.audit_sources().iter().filter(|source| is_first || source.error.is_some())
+    {
+        report.summary.records += source.records;
+        report.summary.unparsed_lines += source.unparsed_lines;
+        report.sources.push(source.clone());
+    }
+    report
 }
 
 fn conclude(mut report: Report, policy: &Policy, output: &OutputArgs) -> anyhow::Result<u8> {

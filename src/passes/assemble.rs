@@ -206,7 +206,12 @@ impl Assembler {
         if !details.is_empty() {
             track.add_details(details, batch, &line, at);
         }
-        if self.scope.story.as_deref().is_some_and(|name| *track.identity.name == *name) {
+        if self
+            .scope
+            .story
+            .as_deref()
+            .is_some_and(|name| track.identity.name.eq_ignore_ascii_case(name))
+        {
             track.add_to_story(&line, at);
         }
         (!line.has(Marks::ASIDE)).then_some(index)

@@ -27,7 +27,7 @@ pub(crate) use directory::controller_stem;
 pub(crate) use event::ClueKind;
 pub(crate) use pass::{Outcome, Pass};
 pub(crate) use process::{Process, Stretch};
-pub(crate) use quotes::{Quote, Topic};
+pub(crate) use quotes::{Line, Quote, Topic, is_due, keep};
 pub(crate) use read::Reader;
 pub use reading::Reading;
 pub(crate) use reading::{Content, PodFile};

@@ -1,5 +1,7 @@
 //! Walks JSON in place: no tree, no copy, and nested values are only skipped over.
 
+use wide::u8x32;
+
 use super::limits::MAX_JSON_DEPTH;
 use super::record::{Field, Shape, Value};
 use super::text::string_end;
@@ -43,19 +45,50 @@ pub fn value_at(bytes: &[u8], at: usize) -> Result<(Value<'_>, usize), Damage> {
 }
 
 /// The place after the bracket that closes the one at `at`.
+///
+/// Works on bit masks of 32 bytes at a time, so that strings cost no branches.
 pub fn nested_end(bytes: &[u8], mut at: usize) -> Result<usize, Damage> {
-    let mut depth = 0;
-    loop {
-        match bytes.get(at).ok_or(Damage::Malformed)? {
-            b'"' => at = string_end(bytes, at + 1).ok_or(Damage::Malformed)?.0,
-            b'{' | b'[' if depth + 1 >= MAX_JSON_DEPTH => return Err(Damage::TooDeep),
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' if depth <= 1 => return Ok(at + 1),
-            b'}' | b']' => depth -= 1,
-            _ => {}
+    let (mut depth, mut in_string, mut escaped) = (0, 0_u32, 0_u32);
+    while let Some(rest) = bytes.get(at..).filter(|rest| !rest.is_empty()) {
+        let chunk = rest.first_chunk::<32>().copied().unwrap_or_else(|| {
+            let mut padded = [0; 32];
+            padded[..rest.len()].copy_from_slice(rest);
+            padded
+        });
+        let chunk = u8x32::from(chunk);
+        let bits = |chunk: u8x32, byte| chunk.simd_eq(u8x32::splat(byte)).to_bitmask();
+        // Square brackets differ from curly ones in one bit.
+        let folded = chunk | u8x32::splat(0x20);
+        let (opening, closing) = (bits(folded, b'{'), bits(folded, b'}'));
+
+        let mut literal = u64::from(escaped);
+        let mut backslashes = u64::from(bits(chunk, b'\\')) & !literal;
+        while backslashes != 0 {
+            let first = backslashes & backslashes.wrapping_neg();
+            literal |= first << 1;
+            backslashes &= !(first | first << 1);
         }
-        at += 1;
+        escaped = (literal >> 32) as u32;
+        // Each bit becomes the parity of the quotes up to it.
+        let quotes = bits(chunk, b'"') & !(literal as u32);
+        let quoted =
+            [1, 2, 4, 8, 16].iter().fold(quotes, |mask, shift| mask ^ mask << shift) ^ in_string;
+        in_string = (quoted >> 31).wrapping_neg();
+
+        let mut brackets = (opening | closing) & !quoted;
+        while brackets != 0 {
+            let place = brackets.trailing_zeros();
+            depth += 2 * (opening >> place & 1) as isize - 1;
+            if depth <= 0 {
+                return Ok(at + place as usize + 1);
+            } else if depth as usize >= MAX_JSON_DEPTH {
+                return Err(Damage::TooDeep);
+            }
+            brackets &= brackets - 1;
+        }
+        at += 32;
     }
+    Err(Damage::Malformed)
 }
 
 /// The members of the object that `bytes` starts with.

@@ -51,7 +51,7 @@ pub(super) fn number(count: u64) -> String {
 }
 
 /// The text, cut to at most `limit` characters.
-pub(super) fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+pub(crate) fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit || text.chars().count() <= limit {
         return Cow::Borrowed(text);
     }

@@ -1,0 +1,231 @@
+//! Judges one timeline by the writes to its object's family.
+
+use indexmap::IndexMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::activity::{Fight, Proof, Role, View};
+use super::clock::{SECOND, Windows};
+use super::family::{Family, owner_of};
+use super::join::{Claim, Join, Tally, is_input};
+use super::log::{AuditLog, Effect, ObjectId, WriterId};
+use super::texts::Text;
+use crate::passes::{Change, Outcome, Pass};
+use crate::profiles::Marks;
+use crate::report::Basis;
+use crate::timelines::Timeline;
+
+pub struct Case<'a> {
+    pub log: &'a AuditLog,
+    pub family: &'a Family,
+    pub windows: &'a Windows,
+    /// The clients that are the controller.
+    pub own: &'a [WriterId],
+    pub skew: i64,
+    /// The spans of time in which the audit log is complete, by its own clock.
+    pub covered: &'a [(i64, i64)],
+    /// Passes during which the controller wrote to something that could not be placed.
+    pub doubts: &'a [usize],
+    /// Whether the audit log shows any of the controller's writes to children. If not, its policy
+    /// may leave them out.
+    pub sees_children: bool,
+    /// The controllers of this process that reconcile an object or its owner; `None` if unknown.
+    pub controllers_of: &'a (dyn Fn(ObjectId) -> Option<Vec<String>> + Sync),
+}
+
+impl Case<'_> {
+    /// Returns how many passes the audit log covers.
+    pub fn judge(&self, timeline: &mut Timeline) -> usize {
+        let is_covered = |&(start, end): &(i64, i64)| {
+            self.covered
+                .iter()
+                .any(|&(from, to)| from <= end + self.skew && start + self.skew <= to)
+        };
+        let count = self.windows.spans.iter().filter(|span| is_covered(span)).count();
+        if count == 0 && !timeline.passes.is_empty() {
+            return 0;
+        }
+        let proof = self.proof();
+        let undoings = proof
+            .fights
+            .iter()
+            .find(|fight| fight.role == Role::Itself && !fight.fields.is_empty());
+        let undoings: Vec<_> =
+            undoings.iter().flat_map(|fight| &fight.turns).map(|turn| turn.0).collect();
+        let shared: Vec<_> = (self.family.members())
+            .filter(|&member| (self.controllers_of)(member).is_some_and(|names| names.len() > 1))
+            .collect();
+        let mut tallies = Join {
+            log: self.log,
+            family: self.family,
+            windows: self.windows,
+            claims: &timeline.passes.iter().map(claim).collect::<Vec<_>>(),
+            own: self.own,
+            skew: self.skew,
+            undoings: &undoings,
+            shared: &shared,
+        }
+        .tallies();
+        for &pass in self.doubts {
+            tallies[pass].doubt = true;
+        }
+        for ((pass, tally), span) in
+            timeline.passes.iter_mut().zip(tallies).zip(&self.windows.spans)
+        {
+            if pass.is_timed() && is_covered(span) {
+                self.overrule(pass, tally);
+            }
+        }
+        self.add_changes(timeline, &proof.fights, &undoings);
+        timeline.proof = Some(Box::new(proof));
+        count
+    }
+
+    fn overrule(&self, pass: &mut Pass, tally: Tally) {
+        if tally.new_input {
+            pass.marks |= Marks::NEW_INPUT;
+        }
+        // A counter such as `2/5 ready` may follow something outside the cluster.
+        let states_progress =
+            pass.has(Marks::NEW_INPUT) || (pass.has(Marks::ADVANCED) && pass.progress != 0);
+        let may_have_written = pass.has(Marks::WROTE) && (tally.near_move || !self.sees_children);
+        if pass.outcome == Outcome::Error {
+        } else if tally.moved || (tally.moved_shared && !pass.is_noop()) {
+            pass.marks |= Marks::WROTE;
+            pass.outcome = Outcome::Changed;
+        } else if tally.new_input || tally.undone_input {
+            pass.outcome = Outcome::Changed;
+        } else if !(tally.doubt || tally.moved_shared || states_progress || may_have_written) {
+            pass.marks -= Marks::WROTE | Marks::ADVANCED;
+            pass.outcome = Outcome::Noop(Basis::Audit);
+        }
+    }
+
+    fn proof(&self) -> Proof {
+        let Self { log, family, own, skew, .. } = *self;
+        let owner = family
+            .itself
+            .filter(|&id| log.writes_to(id).len() > 4)
+            .and_then(|id| owner_of(log, id));
+        let members = (family.itself.map(|id| (id, Role::Itself)).into_iter())
+            .chain(family.children.iter().map(|&id| (id, Role::Child)))
+            .chain(owner.map(|id| (id, Role::Owner)));
+        let first_and_last = self.covered.first().zip(self.covered.last());
+        let mut proof = Proof {
+            covered: first_and_last.map_or((0, 0), |(first, last)| (first.0 - skew, last.1 - skew)),
+            ..Proof::default()
+        };
+        for (object, role) in members {
+            let view = View { log, object, role, own, skew };
+            let controllers = (self.controllers_of)(object);
+            let fight = view.fight(controllers.as_ref().is_none_or(|names| names.len() > 1));
+            proof.fights.extend(
+                fight.map(|fight| Fight { controllers: controllers.unwrap_or_default(), ..fight }),
+            );
+            if role != Role::Owner {
+                proof.activities.extend(view.activities());
+                let writes = log.writes_to(object).iter();
+                let wasted = writes.filter(|write| {
+                    write.effect == Effect::Unchanged && own.contains(&write.writer)
+                });
+                proof.wasted.extend(wasted.map(|write| write.time - skew));
+            }
+        }
+        proof.wasted.sort_unstable();
+        proof
+    }
+
+    /// Adds the values that go back and forth, unless the log already shows some.
+    fn add_changes(&self, timeline: &mut Timeline, fights: &[Fight], undoings: &[i64]) {
+        let mut changes = self.states(undoings);
+        let takes_part =
+            |fight: &&Fight| fight.role == Role::Itself || fight.sides.iter().any(|side| side.own);
+        if let Some(fight) =
+            fights.iter().filter(takes_part).find(|fight| fight.steady && !is_hot(fight))
+        {
+            // The status only follows what is fought over.
+            let turns = fight.turns.iter();
+            changes = turns
+                .map(|&(time, side)| change(time, &fight.fields[0], &fight.sides[side].value))
+                .collect();
+        }
+        if changes.len() > 2 && 2 * timeline.changes.len() < changes.len() {
+            timeline.changes = changes;
+        }
+    }
+
+    /// The changes of the object's conditions and phase that no new input explains.
+    fn states(&self, undoings: &[i64]) -> Vec<Change> {
+        let log = self.log;
+        let mut changes = Vec::new();
+        let mut inputs = 0;
+        // For each field: its name if it is a state, and the inputs so far at its last change.
+        let mut fields: IndexMap<Text, (Option<&str>, usize), foldhash::fast::RandomState> =
+            IndexMap::default();
+        for write in self.family.itself.iter().flat_map(|&object| log.writes_to(object)) {
+            let time = write.time - self.skew;
+            if is_input(log, write) == Some(true) && undoings.binary_search(&time).is_err() {
+                inputs += 1;
+            } else if write.effect == Effect::Moved && self.own.contains(&write.writer) {
+                for field in log.changes_of(write) {
+                    let entry = fields.entry(field.path);
+                    let (label, seen) =
+                        entry.or_insert_with(|| (state_label(log.texts.get(field.path)), 0));
+                    let explained = std::mem::replace(seen, inputs) != inputs;
+                    if let (Some(label), Some(value), false) =
+                        (*label, field.new.json(&log.texts), explained)
+                    {
+                        let path = log.texts.get(field.path);
+                        let reason =
+                            path.rsplit_once('.').map(|(parent, _)| format!("{parent}.reason"));
+                        let reason = log
+                            .changes_of(write)
+                            .iter()
+                            .find(|c| Some(log.texts.get(c.path)) == reason.as_deref());
+                        let reason =
+                            reason.and_then(|reason| reason.new.json(&log.texts)).unwrap_or("");
+                        changes.push(Change {
+                            reason: reason.trim_matches('"').into(),
+                            ..change(time, label, value)
+                        });
+                    }
+                }
+            }
+        }
+        changes
+    }
+}
+
+fn claim(pass: &Pass) -> Claim {
+    match pass.outcome {
+        Outcome::Changed => Claim::Changed,
+        Outcome::Noop(_) => Claim::Unchanged,
+        Outcome::Error => Claim::Failed,
+    }
+}
+
+/// A fight at this pace is a hot loop, and one fault is one finding.
+fn is_hot(fight: &Fight) -> bool {
+    let quick = fight.turns.windows(2).filter(|pair| pair[1].0 - pair[0].0 < 2 * SECOND).count();
+    quick >= 20 && 4 * quick > 3 * fight.turns.len()
+}
+
+fn change(time: i64, label: &str, value: &str) -> Change {
+    Change {
+        time,
+        subject: xxh3_64(label.as_bytes()) as u32,
+        label: label.into(),
+        value: value.trim_matches('"').into(),
+        reason: "".into(),
+        definite: true,
+    }
+}
+
+/// `Ready` for `status.conditions[Ready].status`; the path itself for `status.phase` and its like.
+fn state_label(path: &str) -> Option<&str> {
+    let within = path.strip_prefix("status.")?;
+    let condition =
+        within.strip_prefix("conditions[").and_then(|rest| rest.strip_suffix("].status"));
+    let is_state = !within.contains('[')
+        && matches!(within.rsplit('.').next()?, "phase" | "state" | "status" | "health" | "ready");
+    condition.or(is_state.then_some(path))
+}
