@@ -120,7 +120,9 @@ impl View<'_> {
         let log = self.log;
         let mut groups: Map<_, Vec<&Write>> = Map::default();
         for write in log.writes_to(self.object) {
-            let key = (write.writer, write.verb, write.to_status, write.effect);
+            // The controller may use several clients.
+            let writer = Some(write.writer).filter(|writer| !self.own.contains(writer));
+            let key = (writer, write.verb, write.to_status, write.effect);
             groups.entry(key).or_default().push(write);
         }
         let groups = groups.into_values().filter(|writes| writes.len() >= FEWEST);
@@ -152,6 +154,11 @@ impl View<'_> {
         for change in writes.iter().flat_map(|write| log.changes_of(write)) {
             let entry = seen.entry(change.path).or_insert((0, change.old, change.new));
             *entry = (entry.0 + 1, change.old, change.new);
+        }
+        // These annotations only mirror the other fields.
+        let is_mirror = |path: &Text| log.texts.get(*path).ends_with("-configuration]");
+        if !seen.keys().all(is_mirror) {
+            seen.retain(|path, _| !is_mirror(path));
         }
         let most = seen.values().map(|&(count, ..)| count).max().unwrap_or(0);
         let fewest =

@@ -117,7 +117,13 @@ impl Case<'_> {
         for (object, role) in members {
             let view = View { log, object, role, own, skew };
             let controllers = (self.controllers_of)(object);
-            let fight = view.fight(controllers.as_ref().is_none_or(|names| names.len() > 1));
+            let fight = match &controllers {
+                Some(names) => view.fight(names.len() > 1),
+                // At a slow pace, a client that turns a value back and forth may well mean to.
+                None => view.fight(true).filter(|fight| {
+                    fight.sides[0].writer != fight.sides[1].writer || is_hot(fight)
+                }),
+            };
             proof.fights.extend(
                 fight.map(|fight| Fight { controllers: controllers.unwrap_or_default(), ..fight }),
             );

@@ -197,6 +197,10 @@ impl Parser<'_> {
             match key {
                 b"code" => event.code = number(value).unwrap_or(0),
                 b"message" => event.message = self.span(value),
+                // A refused create with `generateName` is named nowhere else.
+                b"details" if event.name.is_empty() => {
+                    event.name = self.string(member(value, &["name"]).unwrap_or(b""))
+                }
                 _ => {}
             }
         }

@@ -83,7 +83,7 @@ pub fn on_coverage(
     };
     if let names @ [_, ..] = &objects(Coverage::NotTheObject)[..] {
         notes.push(format!(
-            "The audit log does not cover {}: it holds no write to them or their children, so it proves nothing there and the log's own verdict stands.",
+            "The audit log does not cover {}: it holds no write to such an object or its children, so it proves nothing there and the log's own verdict stands.",
             some_of(names)
         ));
     }

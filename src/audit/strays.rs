@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::clock::Windows;
 use super::log::{AuditLog, ObjectId, Write, WriterId};
+use super::texts::Text;
 
 /// How many passes back to look for one that is still running.
 const OVERLAPPING: usize = 64;
@@ -56,9 +57,11 @@ pub fn place(
                 *last = number;
             }
         }
+        // All creates with `generateName` count as one object without a name, unless bodies are logged.
+        let is_named = log.key(object).name != Text::EMPTY;
         // Of timelines that all hold the writes, the one with the fewest passes does so least by chance.
         let parent = (votes.iter())
-            .filter(|(_, (count, _))| *count >= 3 && 5 * count >= 2 * writes.len())
+            .filter(|(_, (count, _))| is_named && *count >= 3 && 5 * count >= 2 * writes.len())
             .max_by_key(|&(&position, &(count, _))| {
                 (count, Reverse(timelines[position].1.spans.len()))
             });

@@ -1,6 +1,6 @@
 //! An answer to "why?", and what fixes each sort of cause.
 
-use crate::report::{CauseBasis, Finding, Trigger};
+use crate::report::{CauseBasis, Finding, Severity, Trigger};
 
 /// More fields than this are counted, not named, in a sentence.
 const NAMED_FIELDS: usize = 4;
@@ -39,7 +39,10 @@ impl Cause {
             CauseBasis::Audit => "Shown by the audit log",
         };
         finding.cause = Some(format!("{known}: {}.", self.sentence));
-        finding.hint = self.hint.to_owned();
+        // What is only worth knowing needs no fix.
+        if finding.severity != Severity::Info {
+            self.hint.clone_into(&mut finding.hint);
+        }
         finding.trigger = Some(self.trigger);
         finding.cause_basis = Some(self.basis);
         finding.fields = self.fields;

@@ -8,6 +8,9 @@ use crate::profiles::Marks;
 use crate::report::{CauseBasis, Finding, Trigger, span};
 use crate::timelines::Timeline;
 
+/// Seconds from which a regular pace is taken for a resync, even if it misses a beat.
+const RESYNC: f64 = 50.0;
+
 fn inferred(trigger: Trigger, sentence: impl Into<String>) -> Cause {
     Cause::new(trigger, CauseBasis::Inferred, sentence.into())
 }
@@ -17,7 +20,7 @@ pub fn cause(finding: &Finding, timeline: &Timeline, timing: &Timing<'_>) -> Opt
         Kind::ErrorLoop => retry(finding, timeline),
         Kind::ConflictLoop => inferred(
             Trigger::Fight,
-            "another writer changes the object between the controller's read and its write, which conflicts and is retried; --audit names that writer",
+            "another writer changes the object between the controller's read and its write, or its cache is stale, so the write conflicts and is retried; --audit tells which",
         )
         .with_hint(HINT_FOR_CONFLICTS),
         Kind::Flapping => flapping(timeline),
@@ -103,6 +106,11 @@ fn repeating(kind: Kind, timing: &Timing<'_>) -> Cause {
         inferred(
             Trigger::Watch,
             "a watch on a related object that keeps changing, since the passes come at irregular times",
+        )
+    } else if timing.period.is_some_and(|period| period >= RESYNC) {
+        inferred(
+            Trigger::Timer,
+            format!("a timer (a resync or RequeueAfter), since a pass starts every {every}"),
         )
     } else if timing.missed_beats > 0 {
         let sentence = format!(

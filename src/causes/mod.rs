@@ -20,12 +20,15 @@ use crate::timelines::Timeline;
 
 /// Fills in the finding's cause, and gives it the hint that goes with that.
 pub(crate) fn diagnose(finding: &mut Finding, timeline: &Timeline) {
-    let (Some(start), Some(end)) = (finding.start, finding.end) else { return };
     if matches!(finding.kind, Kind::Stuck | Kind::Restart | Kind::BadTimestamp) {
         return;
     }
-    let span = (start.timestamp_micros(), end.timestamp_micros());
-    let timing = Timing::of(between(&timeline.passes, span), timeline.log.whole_seconds, finding);
+    let times = finding
+        .start
+        .zip(finding.end)
+        .map(|(start, end)| (start.timestamp_micros(), end.timestamp_micros()));
+    let span = times.unwrap_or((timeline.log.start, timeline.log.end));
+    let timing = Timing::of(between(&timeline.passes, span), timeline, finding);
     let stated = stated::cause(finding.kind, timeline, &timing);
     let evidence =
         timeline.proof.as_ref().and_then(|proof| Evidence::new(proof, timing.passes, span));

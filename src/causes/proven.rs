@@ -281,10 +281,13 @@ impl<'a> Evidence<'a> {
         let lost =
             self.busiest(usize::MAX, |a| a.own && a.code == 409 && a.effect == Effect::Refused)?;
         let Some(rival) = self.busiest(usize::MAX, |a| {
-            !a.own && a.object == lost.object && matches!(a.effect, Effect::Moved | Effect::Unknown)
+            !a.own
+                && a.object == lost.object
+                && 2 * a.times.len() >= lost.times.len()
+                && matches!(a.effect, Effect::Moved | Effect::Unknown)
         }) else {
             let sentence = format!(
-                "its {} conflicts although no other client writes there, so it works from a copy that predates its own last write",
+                "its {} conflicts more often than any other client writes there, so it works from a stale copy that predates its own last write",
                 lost.request()
             );
             return Some(proven(Trigger::OwnWrite, lost, &sentence).with_hint(HINT_FOR_CONFLICTS));

@@ -4,7 +4,7 @@ use crate::passes::Pass;
 use crate::records::time::seconds;
 use crate::records::{Micros, SECOND};
 use crate::report::Finding;
-use crate::timelines::median;
+use crate::timelines::{Timeline, median};
 
 /// A pass that starts sooner than this after the last was already queued.
 const AT_ONCE: f64 = 0.1;
@@ -22,7 +22,8 @@ pub struct Timing<'a> {
 }
 
 impl<'a> Timing<'a> {
-    pub fn of(passes: &'a [Pass], whole_seconds: bool, finding: &Finding) -> Self {
+    pub fn of(passes: &'a [Pass], timeline: &Timeline, finding: &Finding) -> Self {
+        let whole_seconds = timeline.log.whole_seconds;
         let typical = |from: fn(&Pass) -> Micros| {
             let gaps = passes.windows(2).map(|pair| pair[1].start - from(&pair[0]));
             let mut gaps: Vec<_> = gaps.take(10_000).collect();
@@ -37,7 +38,10 @@ impl<'a> Timing<'a> {
             period: finding.period_s,
             gap: typical(|pass| pass.start),
             idle: typical(Pass::end),
-            missed_beats: finding.missed_beats.filter(|_| !finding.lower_bound).unwrap_or(0),
+            missed_beats: finding
+                .missed_beats
+                .filter(|_| timeline.habits.sampled.is_empty())
+                .unwrap_or(0),
             whole_seconds,
         }
     }
