@@ -65,6 +65,12 @@ impl Case<'_> {
             shared: &shared,
         }
         .tallies();
+        // The log may end before its last pass has written.
+        if let ([.., before, last], Some(tally)) = (&timeline.passes[..], tallies.last_mut()) {
+            tally.doubt |= last.is_within(before)
+                && !before.is_noop()
+                && timeline.log.end - last.end() < 2 * SECOND;
+        }
         for &pass in self.doubts {
             tallies[pass].doubt = true;
         }

@@ -123,9 +123,8 @@ impl Join<'_> {
                 Effect::Unknown => tally.doubt = true,
                 Effect::Unchanged | Effect::Refused => continue,
             }
-            for pass in candidates.start.max(marked)..candidates.end {
-                tallies[pass].near_move = true;
-            }
+            let unmarked = tallies[..candidates.end].iter_mut().skip(candidates.start.max(marked));
+            unmarked.for_each(|tally| tally.near_move = true);
             marked = marked.max(candidates.end);
         }
         for tally in tallies.iter_mut().filter(|tally| tally.touched) {

@@ -64,9 +64,12 @@ impl Line {
     }
 }
 
-/// The kept lines of each pass, by the pass's index.
+/// The kept lines of each pass, by the pass's index. Where a log shows no passes, each line stands for one.
 pub fn by_pass(timeline: &Timeline) -> IndexMap<usize, Vec<&Quote>> {
     let passes = &timeline.passes;
+    if passes.is_empty() {
+        return timeline.story.iter().map(|(_, quote)| vec![quote]).enumerate().collect();
+    }
     let with_id: foldhash::HashMap<u32, usize> =
         passes.iter().enumerate().map(|(index, pass)| (pass.id, index)).collect();
     let mut lines: IndexMap<usize, Vec<&Quote>> = IndexMap::new();
@@ -100,19 +103,24 @@ pub fn parse(timeline: &Timeline, passes: &[&[&Quote]]) -> Vec<Vec<Line>> {
         .iter()
         .flat_map(|object| [Some(&object.name), object.namespace.as_ref(), object.kind.as_ref()]);
     let identity: Vec<_> = object.chain([timeline.controller.as_ref()]).flatten().collect();
-    let everywhere =
-        |field: &&String| passes.iter().flatten().all(|line| line.fields.contains(field));
+    let lines: Vec<_> = passes.iter().flatten().collect();
     let has_several_lines = passes.iter().any(|lines| lines.len() > 1);
-    let names_object = |field: &&String| {
-        field
+    let is_context = |field: &&String| {
+        let count = lines.iter().filter(|line| line.fields.contains(field)).count();
+        let names_object = field
             .split_once('=')
-            .is_some_and(|(_, value)| identity.iter().any(|part| value.contains(*part)))
+            .is_some_and(|(_, value)| identity.iter().any(|part| value.contains(*part)));
+        if names_object {
+            2 * count > lines.len()
+        } else {
+            has_several_lines && count == lines.len()
+        }
     };
-    let first = passes.iter().flatten().next().map_or(&[][..], |line| &line.fields);
-    let context: Vec<_> = first
-        .iter()
-        .filter(everywhere)
-        .filter(|field| has_several_lines || names_object(field))
+    let context: Vec<_> = lines
+        .first()
+        .into_iter()
+        .flat_map(|line| &line.fields)
+        .filter(is_context)
         .cloned()
         .collect();
     for line in passes.iter_mut().flatten() {

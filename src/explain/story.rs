@@ -6,10 +6,14 @@ use serde::Serialize;
 
 use super::compare::{Difference, Row, compare};
 use super::lines::{self, Line};
-use crate::passes::{Outcome, Pass};
+use crate::audit::Activity;
+use crate::passes::{Change, Outcome, Pass};
 use crate::records::time::{seconds, to_datetime};
-use crate::report::{Basis, Finding, ObjectSummary};
+use crate::report::{Basis, Finding, ObjectSummary, quotable, span};
 use crate::timelines::{Timeline, rounded};
+
+pub const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S%.3f";
+const MOST_CHANGES: usize = 10;
 
 #[derive(Serialize)]
 pub struct Story {
@@ -17,6 +21,8 @@ pub struct Story {
     pub summary: ObjectSummary,
     pub findings: Vec<Finding>,
     pub timeline: Vec<Stretch>,
+    /// The latest values that its conditions and fields took.
+    pub changes: Vec<String>,
     pub typical_pass: Option<Sample>,
     /// The pass after the typical one, or before it if that is the last.
     pub neighbour: Option<Sample>,
@@ -41,7 +47,8 @@ pub struct Stretch {
 pub struct Sample {
     /// Counted from 1.
     pub number: usize,
-    pub outcome: &'static str,
+    /// None for a line of a log that shows no passes.
+    pub outcome: Option<&'static str>,
     /// The passes that log the same messages.
     pub alike: usize,
     /// The `path:line` of its first line.
@@ -63,7 +70,8 @@ impl Story {
         let passes = &timeline.passes;
         let kept = lines::by_pass(timeline);
         let mut alike: IndexMap<u32, Vec<usize>> = IndexMap::new();
-        kept.keys().for_each(|&index| alike.entry(passes[index].wording).or_default().push(index));
+        let wording = |index: usize| passes.get(index).map_or(0, |pass| pass.wording);
+        kept.keys().for_each(|&index| alike.entry(wording(index)).or_default().push(index));
         // The middle one is neither the first pass nor cut off by the end of the log.
         let typical = alike
             .values()
@@ -77,8 +85,8 @@ impl Story {
             lines::parse(timeline, &shown.iter().map(|index| &kept[index][..]).collect::<Vec<_>>());
         let sample = |(&index, lines): (&usize, &Vec<Line>)| Sample {
             number: index + 1,
-            outcome: outcome(&passes[index]),
-            alike: passes.iter().filter(|pass| pass.wording == passes[index].wording).count(),
+            outcome: passes.get(index).map(outcome),
+            alike: passes.iter().filter(|pass| pass.wording == wording(index)).count(),
             place: lines[0].place.clone(),
             lines: lines
                 .iter()
@@ -95,11 +103,22 @@ impl Story {
             summary,
             findings,
             timeline: passes.chunk_by(|a, b| outcome(a) == outcome(b)).map(stretch).collect(),
+            changes: changes(timeline),
             typical_pass: samples.next(),
             neighbour: samples.next(),
             differences,
             rows,
             writes: writes(timeline),
+        }
+    }
+}
+
+impl Sample {
+    /// As in `pass 7, no-op`.
+    pub fn title(&self) -> String {
+        match self.outcome {
+            Some(outcome) => format!("pass {}, {outcome}", self.number),
+            None => format!("record {}", self.number),
         }
     }
 }
@@ -119,9 +138,20 @@ fn stretch(passes: &[Pass]) -> Stretch {
     }
 }
 
+fn changes(timeline: &Timeline) -> Vec<String> {
+    let latest = &timeline.changes[timeline.changes.len().saturating_sub(MOST_CHANGES)..];
+    let describe = |change: &Change| {
+        let reason =
+            if change.reason.is_empty() { String::new() } else { format!(" ({})", change.reason) };
+        let time = to_datetime(change.time)?.format(TIME_FORMAT);
+        Some(quotable(&format!("{time}  {}: {}{reason}", change.label, change.value)))
+    };
+    latest.iter().filter_map(describe).collect()
+}
+
 fn writes(timeline: &Timeline) -> Vec<String> {
     let activities = timeline.proof.iter().flat_map(|proof| &proof.activities);
-    let describe = |activity: &crate::audit::Activity| {
+    let describe = |activity: &Activity| {
         let times = &activity.times;
         let gap = rounded(seconds(times[times.len() - 1] - times[0]) / (times.len() - 1) as f64);
         let fields: Vec<_> = activity
@@ -132,7 +162,7 @@ fn writes(timeline: &Timeline) -> Vec<String> {
                 false => format!("; {}: {} -> {}", field.path, field.old, field.new),
             })
             .collect();
-        let (count, every) = (times.len(), crate::report::span(gap));
+        let (count, every) = (times.len(), span(gap));
         format!(
             "{count} times, every {every}: {} by {}, {}{}",
             activity.request(),
@@ -141,5 +171,5 @@ fn writes(timeline: &Timeline) -> Vec<String> {
             fields.concat()
         )
     };
-    activities.map(describe).map(|text| crate::report::quotable(&text)).collect()
+    activities.map(describe).map(|text| quotable(&text)).collect()
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::compare::Word;
-use super::story::{Sample, Story, Stretch};
-use crate::report::{printable, span};
+use super::story::{Sample, Story, Stretch, TIME_FORMAT};
+use crate::report::{printable, shortened, span};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -65,15 +65,20 @@ pub fn write(out: &mut dyn Write, story: &Story, width: usize) -> io::Result<()>
         writeln!(out, "  None.")?;
     }
     timeline(out, &story.timeline, width)?;
+    if !story.changes.is_empty() {
+        heading(out, "Latest changes of state", "")?;
+        story.changes.iter().try_for_each(|change| writeln!(out, "  {change}"))?;
+    }
     if let Some(typical) = &story.typical_pass {
-        let about = format!(
-            "pass {}, {}, at {}; {} log the same messages",
-            typical.number,
-            typical.outcome,
-            typical.place,
-            passes(typical.alike)
-        );
-        heading(out, "A typical pass", &about)?;
+        let about = format!("{}, at {}", typical.title(), typical.place);
+        match typical.alike {
+            0 => heading(out, "A typical record", &format!("{about}; the log shows no passes"))?,
+            alike => heading(
+                out,
+                "A typical pass",
+                &format!("{about}; one of {alike} with these messages"),
+            )?,
+        }
         for (offset, text) in &typical.lines {
             writeln!(out, "  {DIM}{offset:+8.3}s{DIM:#}  {text}")?;
         }
@@ -134,7 +139,7 @@ fn timeline(out: &mut dyn Write, stretches: &[Stretch], width: usize) -> io::Res
         writeln!(
             out,
             "  {DIM}{}{DIM:#}  {}: {}{basis}{length}",
-            start.format("%Y-%m-%d %H:%M:%S%.3f"),
+            start.format(TIME_FORMAT),
             passes(stretch.passes),
             stretch.outcome
         )?;
@@ -151,7 +156,7 @@ fn comparison(
     heading(out, "What differs from one pass to the next", "")?;
     samples.sort_by_key(|sample| sample.number);
     let column = (width - 5) / 2;
-    let [left, right] = samples.map(|sample| format!("pass {}, {}", sample.number, sample.outcome));
+    let [left, right] = samples.map(Sample::title);
     writeln!(out, "  {DIM}{left:column$} | {right}{DIM:#}")?;
     for row in &story.rows {
         let [left, right] = [0, 1].map(|side| wrap(&row[side], side, column));
@@ -199,7 +204,7 @@ fn wrap(words: &[Word], side: usize, column: usize) -> Vec<(String, usize)> {
             word.differs && !neighbour.is_some_and(|other| other.differs)
         };
         let (opens, closes) = (is_edge(words[..index].last()), is_edge(words.get(index + 1)));
-        let shown = crate::report::shortened(&word.text, column - 6);
+        let shown = shortened(&word.text, column - 6);
         let length = shown.chars().count() + 2 * (usize::from(opens) + usize::from(closes));
         let text =
             if word.differs { marked(&shown, side, opens, closes) } else { shown.into_owned() };
