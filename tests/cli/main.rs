@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod archives;
+mod frameworks;
 mod gate;
 mod live;
+mod support;
 mod why;

@@ -1,0 +1,1 @@
+//! Each built-in profile, on logs in its framework's own words.
