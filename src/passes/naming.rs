@@ -126,6 +126,9 @@ pub fn guess<'a>(text: &'a [u8], profiles: &Profiles) -> Option<Guess<'a>> {
         .iter()
         .take(4)
         .position(|token| token.sort == Sort::Word && classes(token).has(Class::Reconcile));
+    // What follows "sync failed:" is the error, not the object.
+    let verb =
+        verb.filter(|at| list.get(at + 1).is_none_or(|next| !classes(next).has(Class::Failure)));
     let kind_before = |at: usize| {
         let word = list
             .get(at.wrapping_sub(1))

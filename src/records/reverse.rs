@@ -26,7 +26,7 @@ pub struct Reverse {
 impl Reverse {
     pub fn new(input: &mut dyn Read) -> io::Result<Self> {
         let mut spool = SpooledTempFile::new(IN_MEMORY);
-        let (mut last_line, mut failure) = (1, None);
+        let (mut last_line, mut failure, mut ends_line) = (1, None, false);
         let mut chunk = Vec::new();
         while failure.is_none() {
             chunk.clear();
@@ -35,9 +35,11 @@ impl Reverse {
                 break;
             }
             last_line += memchr::memchr_iter(b'\n', &chunk).count() as u64;
+            ends_line = chunk.ends_with(b"\n");
             io::Write::write_all(&mut spool, &chunk)?;
         }
-        let unread = spool.stream_position()?;
+        let unread = spool.stream_position()? - u64::from(ends_line);
+        last_line -= u64::from(ends_line);
         Ok(Self {
             spool,
             unread,

@@ -167,12 +167,15 @@ fn is_pod_name(name: &[u8]) -> bool {
         && ((suffix.len() == 5 && is_generated(suffix)) || suffix.iter().all(u8::is_ascii_digit))
 }
 
-/// `job⇥step⇥` from `gh run view --log`.
+/// `job⇥step⇥` from `gh run view --log`, also after its tabs became blanks.
 fn github_step(line: &[u8]) -> Option<&[u8]> {
-    let (_, rest) = split_once(line, b'\t')?;
-    let (_, rest) = split_once(rest, b'\t')?;
+    fn after_column(text: &[u8]) -> Option<&[u8]> {
+        let end = text.windows(2).take(160).position(|pair| pair[0] == b'\t' || pair == b"  ")?;
+        Some(text[end..].trim_ascii_start())
+    }
+    let rest = after_column(after_column(line)?)?;
     let rest = rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rest);
-    Stamp::parse(rest).map(|_| rest)
+    Stamp::parse(rest).filter(|(time, _)| time.is_dated()).map(|_| rest)
 }
 
 /// Compose's `name | `, and Fluent Bit's `tag: [time, {…}]`.

@@ -5,5 +5,6 @@ mod archives;
 mod frameworks;
 mod gate;
 mod live;
+mod logs;
 mod support;
 mod why;

@@ -1,0 +1,11 @@
+//! Reading logs and finding their faults.
+
+mod bad_input;
+mod forms;
+pub mod history;
+mod kinds;
+mod outcomes;
+mod properties;
+pub mod syntaxes;
+mod verdicts;
+pub mod wrappers;

@@ -1,0 +1,112 @@
+//! Whether a pass changed anything.
+
+use hotloop::report::Basis;
+
+use super::history::{Line, START};
+use super::syntaxes::zap_json;
+use crate::support::{alarms, counts, scan};
+
+/// Twenty passes of `web`, `gap` milliseconds apart. A pass's messages are separated by `|`.
+pub fn log_of(gap: i64, pass: impl Fn(i64) -> String) -> String {
+    let lines = |turn| {
+        let line = |message: &str| Line {
+            millis: START + turn * gap,
+            name: "web".into(),
+            id: format!("id-{turn}"),
+            message: message.into(),
+            ..Line::default()
+        };
+        pass(turn).split('|').map(|message| zap_json(&line(message)) + "\n").collect::<String>()
+    };
+    (0..20).map(lines).collect()
+}
+
+fn noops(pass: impl Fn(i64) -> String) -> u64 {
+    let (passes, noops) = counts(&scan(log_of(10_000, pass)), "web");
+    assert_eq!(passes, 20);
+    noops
+}
+
+#[test]
+fn a_verb_in_every_pass_proves_nothing() {
+    let report = scan(log_of(10_000, |_| "Installing chart|Updating status".into()));
+    assert_eq!(
+        (counts(&report, "web"), report.findings[0].basis),
+        ((20, 19), Some(Basis::Repeated))
+    );
+}
+
+#[test]
+fn a_first_pass_is_a_noop_only_if_the_log_says_so() {
+    let report = scan(log_of(10_000, |_| "Service is up to date|Updating status".into()));
+    assert_eq!((counts(&report, "web"), report.findings[0].basis), ((20, 20), Some(Basis::Stated)));
+}
+
+#[test]
+fn a_verb_proves_change_by_contrast() {
+    assert_eq!(
+        noops(|turn| if turn < 17 { "Checking|Updating Service" } else { "Checking" }.into()),
+        3
+    );
+}
+
+#[test]
+fn one_unchanged_child_does_not_hide_a_write_to_another() {
+    assert_eq!(
+        noops(|turn| format!(
+            "Secret unchanged|Service {}",
+            if turn % 4 == 3 { "unchanged" } else { "updated" }
+        )),
+        5
+    );
+}
+
+#[test]
+fn progress_and_new_input_are_change() {
+    assert_eq!(noops(|turn| format!("Service is up to date|Waiting: {turn}/20 ready")), 1);
+    assert_eq!(noops(|turn| format!("Saw generation {turn}")), 0);
+    assert_eq!(noops(|turn| format!("Copied {} rows", turn * 37)), 0);
+}
+
+#[test]
+fn noise_is_no_change() {
+    assert_eq!(
+        noops(|turn| format!(
+            "Listed {} items in {turn}ms",
+            fastrand::Rng::with_seed(turn as u64).u8(..)
+        )),
+        19
+    );
+    assert_eq!(
+        noops(|turn| format!(
+            "Probe {:016x} from 10.0.0.{turn}:80, attempt {turn}",
+            0xfeed_face_cafe_0001u64.wrapping_mul(turn as u64 + 1)
+        )),
+        19
+    );
+}
+
+#[test]
+fn passes_with_new_input_are_no_hot_loop() {
+    assert_eq!(alarms(&scan(log_of(100, |turn| format!("Saw generation {turn}")))), [""; 0]);
+    assert_eq!(alarms(&scan(log_of(100, |_| "Saw generation 4".into()))), ["hot-loop web"]);
+}
+
+#[test]
+fn the_sampler_makes_counts_lower_bounds() {
+    let log = |per_second: i64| -> String {
+        let line = |turn: i64| Line {
+            millis: START + turn / per_second * 1000 + turn % per_second,
+            name: "web".into(),
+            id: format!("id-{turn}"),
+            message: "Reconciling web".into(),
+            ..Line::default()
+        };
+        (0..5 * per_second).map(|turn| zap_json(&line(turn)) + "\n").collect()
+    };
+    let sampled = scan(log(102));
+    assert!(
+        sampled.findings[0].lower_bound && sampled.findings[0].message.contains("lower bounds")
+    );
+    assert!(!scan(log(400)).findings[0].lower_bound);
+}
