@@ -8,7 +8,7 @@ use super::listing::File;
 
 /// A lone file below this size is done before a bar could be read.
 const WORTH_A_BAR: u64 = 64 << 10;
-const KNOWN_SIZE: &str = "{bar:24} {bytes}/{total_bytes}, {msg}, {bytes_per_sec}, {eta} left";
+const KNOWN_SIZE: &str = "{wide_bar} {bytes}/{total_bytes}, {msg}, {bytes_per_sec}, {eta} left";
 const UNKNOWN_SIZE: &str = "{spinner} {bytes}, {msg}, {bytes_per_sec}";
 
 /// Draws on standard error if that is a terminal, and clears itself when dropped.

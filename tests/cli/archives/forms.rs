@@ -66,6 +66,18 @@ fn an_archive_of_many_runs_equals_its_folder_in_any_order() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn progress_is_drawn_only_on_a_terminal() {
+    let scratch = Scratch::with(&ci_runs(3));
+    let line = format!("{} ci >/dev/null", super::support::HOTLOOP);
+    let mut terminal = assert_cmd::Command::new("script");
+    terminal.current_dir(scratch.path("")).env("TERM", "xterm").args(["-qec", &line, "/dev/null"]);
+    let screen = Outcome::of(&mut terminal).stdout;
+    assert!(["/10 files", "B/s", " left"].iter().all(|part| screen.contains(part)), "{screen}");
+    assert!(!scratch.run(&["ci"]).stderr.contains("/10 files"));
+}
+
 #[test]
 fn a_glob_is_expanded_and_one_without_a_match_is_an_error() {
     let scratch = Scratch::with(&ci_runs(3));

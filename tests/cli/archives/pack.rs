@@ -29,7 +29,9 @@ pub fn bzip2(bytes: &[u8]) -> Vec<u8> {
     all_of(bzip2::read::BzEncoder::new(bytes, bzip2::Compression::fast()))
 }
 
-pub const COMPRESSORS: [fn(&[u8]) -> Vec<u8>; 4] = [gzip, zstd, xz, bzip2];
+type Compressor = fn(&[u8]) -> Vec<u8>;
+
+pub const COMPRESSORS: [Compressor; 4] = [gzip, zstd, xz, bzip2];
 
 pub fn tar(files: &Files) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
