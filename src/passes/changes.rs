@@ -84,22 +84,23 @@ impl Changes {
                 subject: state.subject,
                 seen: time,
                 pass,
-                value: value.into(),
+                value: SmallVec::from_slice(value),
                 unlisted_since,
                 changes: 1,
                 ambiguous: false,
             };
-            let oldest = || {
-                (0..self.last.len()).min_by_key(|&at| self.last[at].seen).filter(|&at| {
-                    self.last.len() >= REMEMBERED
-                        || time - self.last[at].seen > STALE
-                            && self.last[at].unlisted_since.is_some()
-                })
-            };
-            match known.or_else(oldest) {
-                Some(at) => self.last[at] = last,
-                None => push_lean(&mut self.last, last),
+            self.last.retain(|last| {
+                last.subject != state.subject
+                    && (last.changes > 1
+                        || last.unlisted_since.is_none()
+                        || time - last.seen <= STALE)
+            });
+            if self.last.len() >= REMEMBERED
+                && let Some(oldest) = (0..self.last.len()).min_by_key(|&at| self.last[at].seen)
+            {
+                self.last.swap_remove(oldest);
             }
+            self.last.push(last);
             return None;
         };
         let last = &mut self.last[at];
@@ -116,7 +117,7 @@ impl Changes {
             push(since, &last.value, &[]);
         }
         push(time, value, batch.text(state.reason));
-        last.value = value.into();
+        last.value = SmallVec::from_slice(value);
         last.changes += 1;
         Some(last.changes)
     }

@@ -37,7 +37,20 @@ pub struct Fields<'r, 'a> {
     pub from: Slot<'r, 'a>,
     pub to: Slot<'r, 'a>,
     pub clues: [Slot<'r, 'a>; 3],
+    /// What the fields up to the pass's ID amount to, if they say no more than whose line it is.
+    pub opening: Option<Opening>,
 }
+
+/// The effect of a run of fields, which stands in for them on the pass's other lines.
+#[derive(Clone, Copy, Default)]
+pub struct Opening {
+    filled: [bool; 9],
+    line: Pass,
+}
+
+/// Fills a slot whose field the parser stepped over.
+static STEPPED_OVER: Field<'static> =
+    Field { key: &[], value: Value { raw: &[], shape: Shape::Bare } };
 
 pub const CLUES: [ClueKind; 3] = [ClueKind::Trigger, ClueKind::Delay, ClueKind::Diff];
 
@@ -55,6 +68,43 @@ fn raw<'a>(slot: Slot<'_, 'a>) -> &'a [u8] {
 }
 
 impl<'r, 'a> Fields<'r, 'a> {
+    #[inline(always)]
+    fn identity_slots(&mut self) -> [&mut Slot<'r, 'a>; 9] {
+        [
+            &mut self.pass,
+            &mut self.controller,
+            &mut self.own_kind,
+            &mut self.kind,
+            &mut self.own_namespace,
+            &mut self.namespace,
+            &mut self.own_name,
+            &mut self.own_object,
+            &mut self.name,
+        ]
+    }
+
+    /// Goes on from a run of fields that an earlier line had too.
+    #[inline]
+    pub fn resume(&mut self, opening: &Opening, line: &mut Pass) {
+        *line = Pass { line: line.line, ..opening.line };
+        for (slot, filled) in self.identity_slots().into_iter().zip(opening.filled) {
+            *slot = filled.then_some(&STEPPED_OVER);
+        }
+    }
+
+    fn note_opening(&mut self, before: &[Field<'a>], line: &Pass) {
+        let others = [self.error, self.condition, self.reason, self.state, self.from, self.to];
+        // A shipper's labels say which stream a line is in, so they must be read on each.
+        if others.iter().chain(&self.clues).all(Option::is_none)
+            && before.iter().all(|field| field.key != b"kubernetes")
+        {
+            self.opening = Some(Opening {
+                filled: self.identity_slots().map(|slot| slot.is_some()),
+                line: *line,
+            });
+        }
+    }
+
     /// Fills the slots, and adds all other fields to `line`.
     #[inline]
     pub fn sort(
@@ -64,10 +114,10 @@ impl<'r, 'a> Fields<'r, 'a> {
         memory: &mut Memory,
         profiles: &Profiles,
     ) {
-        for field in &record.fields {
+        for (at, field) in record.fields.iter().enumerate() {
             let kind = raw(self.own_kind);
             if kind.len() == field.key.len()
-                && self.typed.is_none()
+                && self.typed.or(self.pass).is_none()
                 && (kind == field.key || kind.eq_ignore_ascii_case(field.key))
             {
                 self.typed = Some(field);
@@ -92,7 +142,10 @@ impl<'r, 'a> Fields<'r, 'a> {
             };
             if slot.is_none() {
                 *slot = Some(field);
-            } else if raw(*slot) != value.raw {
+                if key.role == Role::Pass {
+                    self.note_opening(&record.fields[..at], line);
+                }
+            } else {
                 add_value(key, value, line, memory, profiles);
             }
         }

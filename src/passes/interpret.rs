@@ -6,20 +6,31 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::event::{Batch, Detail, Event, Sort, State, Subject};
-use super::fields::{CLUES, Fields, Found, is_condition_status};
+use super::fields::{CLUES, Fields, Found, Opening, is_condition_status};
 use super::meaning::{Captured, Meaning, Memory, key_words};
 use super::naming::Named;
 use super::pass::Pass;
 use super::tokens::tokens;
 use super::wording::{mix, short};
 use crate::profiles::{Marks, Profiles, WordClass as Class, word_hash};
+use crate::records::contexts::{Context, Contexts, SLOTS};
 use crate::records::decoder::{Place, Sink, Tally};
-use crate::records::{Level, Record, Stamp, Syntax, Value};
+use crate::records::{Level, Record, Shape, Stamp, Syntax, Value};
 
 const LONGEST_CLUE: usize = 4096;
 
+/// What this block has shown so far.
+#[derive(Default)]
+struct Seen {
+    /// Its subjects, by their key and by the IDs of their passes.
+    subjects: HashMap<u64, u32>,
+    contexts: Contexts,
+    /// For each context: its effect, its pass's ID and its subject.
+    openings: [(Opening, u64, u32); SLOTS],
+}
+
 thread_local! {
-    static MEMORY: RefCell<(Option<Memory>, HashMap<u64, u32>)> = RefCell::default();
+    static MEMORY: RefCell<(Option<Memory>, Seen)> = RefCell::default();
 }
 
 /// Fills `batch` with the events of the records that `decode` finds.
@@ -28,12 +39,13 @@ pub fn interpret(
     batch: &mut Batch,
     decode: impl FnOnce(&mut Interpreter<'_>) -> Tally,
 ) {
-    MEMORY.with_borrow_mut(|(memory, subjects)| {
+    MEMORY.with_borrow_mut(|(memory, seen)| {
         memory.take_if(|memory| memory.serial != profiles.serial);
         let memory = memory.get_or_insert_with(|| Memory::new(profiles.serial));
-        subjects.clear();
+        seen.subjects.clear();
+        seen.contexts.clear();
         batch.clear();
-        let tally = decode(&mut Interpreter { profiles, memory, batch, subjects });
+        let tally = decode(&mut Interpreter { profiles, memory, batch, seen });
         batch.tally = tally;
     });
 }
@@ -42,17 +54,24 @@ pub struct Interpreter<'a> {
     profiles: &'a Profiles,
     memory: &'a mut Memory,
     batch: &'a mut Batch,
-    /// This block's subjects, by their key and by the IDs of their passes.
-    subjects: &'a mut HashMap<u64, u32>,
+    seen: &'a mut Seen,
 }
 
 impl Sink for Interpreter<'_> {
+    #[inline]
+    fn contexts(&self) -> &Contexts {
+        &self.seen.contexts
+    }
+
     #[inline]
     fn record(&mut self, place: &Place, record: &Record<'_>) {
         let profiles = self.profiles;
         let first_detail = self.batch.details.len() as u32;
         let mut line = Pass { line: place.line, lines: 1, ..Pass::default() };
         let mut fields = Fields::default();
+        if let Context::Known(slot) = record.context {
+            fields.resume(&self.seen.openings[slot].0, &mut line);
+        }
         fields.sort(record, &mut line, self.memory, profiles);
         let mut meaning = self.memory.message(record.message, profiles);
         let logger = if record.logger.is_empty() {
@@ -199,12 +218,22 @@ impl Interpreter<'_> {
         captured: Option<&Captured>,
         logger: &Meaning,
     ) -> (u64, Option<u32>) {
+        if let Some(version) =
+            captured.map(|captured| &captured.version).filter(|version| !version.is_empty())
+        {
+            line.version = short(xxh3_64(version));
+        }
+        if let Context::Known(slot) = record.context {
+            let (_, id, subject) = self.seen.openings[slot];
+            return (id, Some(subject));
+        }
         let stated = fields.pass.map(|field| field.value.raw).filter(|id| !id.is_empty());
         let id = stated.map_or(0, xxh3_64);
         if id != 0
             && !fields.numbered
-            && let Some(&known) = self.subjects.get(&id)
+            && let Some(&known) = self.seen.subjects.get(&id)
         {
+            self.remember_context(record, fields, id, known);
             return (id, Some(known));
         }
         let (id, subject) = self.identify_afresh(id, record, fields, line, captured, logger);
@@ -212,15 +241,37 @@ impl Interpreter<'_> {
             // Only a line that names the object may speak for the rest of its pass.
             let subject = &self.batch.subjects[index as usize];
             if !subject.mentioned && !self.batch.text(subject.name).is_empty() {
-                self.subjects.insert(id, index);
+                self.seen.subjects.insert(id, index);
+                self.remember_context(record, fields, id, index);
             }
         }
-        if let Some(version) =
-            captured.map(|captured| &captured.version).filter(|version| !version.is_empty())
-        {
-            line.version = short(xxh3_64(version));
-        }
         (id, subject)
+    }
+
+    /// Lets the parsers step over these fields, up to the ID, on the pass's other lines.
+    fn remember_context(
+        &mut self,
+        record: &Record<'_>,
+        fields: &Fields<'_, '_>,
+        id: u64,
+        subject: u32,
+    ) {
+        let (Context::New(text), Some(opening), Some(pass)) =
+            (record.context, fields.opening, fields.pass)
+        else {
+            return;
+        };
+        let offset = |part: &[u8]| text.element_offset(part.first()?);
+        // Only a closing quote marks the end of a run for certain.
+        let is_plain = pass.value.shape == Shape::Quoted;
+        if let Some(end) = offset(pass.value.raw)
+            .filter(|_| is_plain)
+            .map(|start| start + pass.value.raw.len() + 1)
+            && offset(record.logger).is_none_or(|logger| logger > end)
+            && let Some(slot) = self.seen.contexts.remember(&text[..end])
+        {
+            self.seen.openings[slot] = (opening, id, subject);
+        }
     }
 
     fn identify_afresh<'r, 't>(
@@ -329,7 +380,7 @@ impl Interpreter<'_> {
             mix(key, xxh3_64(part))
         });
         let batch = &mut *self.batch;
-        let index = *self.subjects.entry(key).or_insert_with(|| {
+        let index = *self.seen.subjects.entry(key).or_insert_with(|| {
             let [controller, kind, namespace, name, logger] =
                 [controller, named.kind, named.namespace, named.name, logger]
                     .map(|part| batch.keep(part));

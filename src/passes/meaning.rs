@@ -85,6 +85,7 @@ impl Key {
 
 pub struct Memory {
     pub serial: u64,
+    numbered: u64,
     keys: Box<[Key; 512]>,
     messages: HashMap<u64, Meaning>,
     loggers: HashMap<u64, Meaning>,
@@ -93,15 +94,20 @@ pub struct Memory {
     guesses: HashMap<u64, Option<Rc<OwnedName>>>,
 }
 
-#[inline]
+#[inline(always)]
 fn recall<T: Clone>(memory: &mut HashMap<u64, T>, key: u64, work: impl FnOnce() -> T) -> T {
-    if let Some(known) = memory.get(&key) {
-        return known.clone();
+    match memory.get(&key) {
+        Some(known) => known.clone(),
+        None => remember(memory, key, work()),
     }
+}
+
+fn remember<T: Clone>(memory: &mut HashMap<u64, T>, key: u64, answer: T) -> T {
     if memory.len() >= REMEMBERED - REMEMBERED / 8 {
         memory.clear();
     }
-    memory.entry(key).or_insert_with(work).clone()
+    memory.insert(key, answer.clone());
+    answer
 }
 
 impl Memory {
@@ -110,6 +116,7 @@ impl Memory {
         let (values, errors, guesses) = Default::default();
         Self {
             serial,
+            numbered: 0,
             keys: Box::new([Key::default(); 512]),
             messages,
             loggers,
@@ -136,9 +143,25 @@ impl Memory {
 
     #[inline]
     pub fn message(&mut self, message: Value<'_>, profiles: &Profiles) -> Meaning {
-        recall(&mut self.messages, xxh3_64(message.raw), || {
-            read(&message.text(), &[], &profiles.lines, profiles)
-        })
+        let key = xxh3_64(message.raw);
+        match self.messages.get(&key) {
+            Some(known) => known.clone(),
+            None => self.new_message(key, message, profiles),
+        }
+    }
+
+    fn new_message(&mut self, key: u64, message: Value<'_>, profiles: &Profiles) -> Meaning {
+        let meaning = read(&message.text(), &[], &profiles.lines, profiles);
+        // A message with a number seldom comes again, and would push the others out of the CPU's
+        // cache. One that does come again gets in by and by.
+        self.numbered += 1;
+        if meaning.captured.is_none()
+            && message.raw.iter().any(u8::is_ascii_digit)
+            && !self.numbered.is_multiple_of(61)
+        {
+            return meaning;
+        }
+        remember(&mut self.messages, key, meaning)
     }
 
     /// Reads a message again if the object's name is one of its words, so that all objects share its template.

@@ -98,7 +98,7 @@ impl Track {
     /// Adds a line to its pass. `known` says that its ID has been seen lately.
     #[inline]
     pub fn add_line(&mut self, mut line: Pass, known: bool, at: &Line<'_>) {
-        let reach = if known { 16 } else { 2 };
+        let reach = if known { 16 } else { 0 };
         let open = if line.id != 0 {
             self.passes.iter_mut().rev().take(reach).find(|pass| pass.id == line.id)
         } else {

@@ -1,8 +1,10 @@
 //! Rules over text, compiled into one automaton so that their number costs nothing on a line.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aho_corasick::automaton::{Automaton, OverlappingState};
+use aho_corasick::dfa::DFA;
 use aho_corasick::nfa::noncontiguous::NFA;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 use smallvec::SmallVec;
@@ -27,6 +29,9 @@ pub const GROUPS: [&str; 14] = [
     "reason",
     "diff",
 ];
+
+/// A DFA searches several times faster, but building it would slow a small log's start.
+const SEARCHES_BEFORE_DFA: usize = 4000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
@@ -65,7 +70,9 @@ pub struct RuleSet {
     literals: Vec<String>,
     /// For each literal: its rule, and where it must stand.
     owners: Vec<(usize, Position)>,
-    automaton: OnceLock<Option<NFA>>,
+    nfa: OnceLock<Option<NFA>>,
+    dfa: OnceLock<Option<DFA>>,
+    searches: AtomicUsize,
 }
 
 impl RuleSet {
@@ -90,7 +97,7 @@ impl RuleSet {
 
     /// The rules whose literals fit `text`, in any letter case, the last one loaded first.
     pub fn candidates(&self, text: &[u8]) -> impl Iterator<Item = &Rule> + use<'_> {
-        let automaton = self.automaton.get_or_init(|| {
+        let nfa = self.nfa.get_or_init(|| {
             NFA::builder()
                 .ascii_case_insensitive(true)
                 .prefilter(false)
@@ -98,10 +105,23 @@ impl RuleSet {
                 .build(&self.literals)
                 .ok()
         });
+        let is_worth_it = self.dfa.get().is_some()
+            || self.searches.fetch_add(1, Ordering::Relaxed) > SEARCHES_BEFORE_DFA;
+        let dfa = is_worth_it.then(|| {
+            self.dfa.get_or_init(|| DFA::builder().build_from_noncontiguous(nfa.as_ref()?).ok())
+        });
+        let hits = match (dfa, nfa) {
+            (Some(Some(dfa)), _) => self.search(dfa, text),
+            (_, Some(nfa)) => self.search(nfa, text),
+            _ => SmallVec::new(),
+        };
+        hits.into_iter().rev().map(|rule| &self.rules[rule])
+    }
+
+    fn search(&self, automaton: &impl Automaton, text: &[u8]) -> SmallVec<[usize; 8]> {
         let (mut hits, mut vetoes) = (SmallVec::<[usize; 8]>::new(), SmallVec::<[usize; 8]>::new());
         let (input, mut state) = (text.into(), OverlappingState::start());
-        while let Some(automaton) = automaton
-            && automaton.try_find_overlapping(&input, &mut state).is_ok()
+        while automaton.try_find_overlapping(&input, &mut state).is_ok()
             && let Some(found) = state.get_match()
         {
             let (rule, position) = self.owners[found.pattern()];
@@ -117,6 +137,6 @@ impl RuleSet {
         }
         hits.retain(|rule| !vetoes.contains(rule));
         hits.sort_unstable();
-        hits.into_iter().rev().map(|rule| &self.rules[rule])
+        hits
     }
 }

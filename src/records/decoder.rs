@@ -6,6 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::contexts::{Contexts, NO_CONTEXTS};
 use super::json::Damage;
 use super::limits::{Limit, MAX_RECORD_BYTES};
 use super::pairs::starts_with_key;
@@ -38,6 +39,10 @@ pub struct Stream {
 
 /// Receives what the decoder finds.
 pub trait Sink {
+    /// The runs of fields that it has no need to see again.
+    fn contexts(&self) -> &Contexts {
+        &NO_CONTEXTS
+    }
     fn record(&mut self, place: &Place, record: &Record<'_>);
     /// A further line of the stream's last record, which was a warning or worse.
     fn trace(&mut self, _place: &Place, _line: &[u8]) {}
@@ -166,7 +171,7 @@ impl<S: Sink> Decoder<'_, S> {
         if depth > MAX_WRAPPERS {
             self.tally.unparsed += 1;
         } else if line.first() == Some(&b'{') {
-            match json::parse(line, &mut record) {
+            match json::parse(line, &mut record, self.sink.contexts()) {
                 Ok(len) => self.json(line, len, &mut record, envelope, depth),
                 Err(Damage::TooDeep) => self.tally.refused = Some(Limit::JsonDepth),
                 Err(Damage::Malformed) if line.starts_with(b"{\"") => self.tally.unparsed += 1,
@@ -180,7 +185,7 @@ impl<S: Sink> Decoder<'_, S> {
                 held.text.extend_from_slice(line);
                 held.first = Some((self.place.clone(), envelope.time));
                 self.tally.headed += 1;
-            } else if klog::parse(line, &mut record) {
+            } else if klog::parse(line, &mut record, self.sink.contexts()) {
                 self.emit(&mut record, &envelope);
             } else {
                 self.tally.unparsed += 1;
@@ -263,7 +268,7 @@ impl<S: Sink> Decoder<'_, S> {
             let mut inner = envelope;
             let prefixed = !tabbed_level
                 && wrappers::prefix(payload, &mut inner).is_some_and(wrappers::starts_record);
-            match if prefixed { None } else { console::parse(rest, record) } {
+            match if prefixed { None } else { console::parse(rest, record, self.sink.contexts()) } {
                 Some(true) => {
                     record.time = time;
                     return self.emit(record, &envelope);
@@ -352,9 +357,9 @@ impl<S: Sink> Decoder<'_, S> {
             let after_clock = super::text::split_once(line, b' ')
                 .filter(|(clock, _)| clock.ends_with(b"M") && clock[0].is_ascii_digit())
                 .map_or(line, |(_, rest)| rest);
-            if console::parse(after_clock, &mut record).is_none() {
+            if console::parse(after_clock, &mut record, &NO_CONTEXTS).is_none() {
                 record.message = Value::default();
-                klog::parse_body(line, &mut record);
+                klog::parse_body(line, &mut record, &NO_CONTEXTS);
             }
             self.emit(&mut record, &envelope);
         }
@@ -392,7 +397,7 @@ impl<S: Sink> Decoder<'_, S> {
         let Held { mut text, first } = std::mem::take(&mut self.pending[self.place.stream].klog);
         if let Some((place, received)) = first {
             let mut record = Record::default();
-            if klog::parse(&text, &mut record) {
+            if klog::parse(&text, &mut record, &NO_CONTEXTS) {
                 record.time = record.time.within(received);
                 self.deliver(&place, &record);
             } else {

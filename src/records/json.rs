@@ -105,6 +105,18 @@ impl<'a> Members<'a> {
         Self { bytes, at: 1, end }
     }
 
+    /// What follows the members taken so far.
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.bytes.get(self.at..).unwrap_or_default()
+    }
+
+    /// Steps over whole members.
+    #[inline]
+    pub fn step_over(&mut self, bytes: usize) {
+        self.at += bytes;
+    }
+
     /// The length of the object, once all members have been taken.
     pub fn finish(&self) -> Result<usize, Damage> {
         self.end.unwrap_or(Err(Damage::Malformed))

@@ -1,6 +1,7 @@
 //! Bytes to records: syntaxes, wrappers and saved forms. Nothing here knows what a line means.
 
 pub mod blocks;
+pub mod contexts;
 pub mod decoder;
 pub mod json;
 pub mod limits;

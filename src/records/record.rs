@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
+use super::contexts::Context;
 use super::text::unescape_into;
 use super::time::Stamp;
 
@@ -145,6 +146,7 @@ pub struct Record<'a> {
     pub level: Level,
     pub logger: &'a [u8],
     pub message: Value<'a>,
+    pub context: Context<'a>,
     /// All other fields in their order; keys may repeat.
     pub fields: SmallVec<[Field<'a>; 24]>,
 }

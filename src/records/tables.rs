@@ -141,9 +141,9 @@ fn record<'a>(
         syntax: Syntax::Table,
         time: Stamp::at(time, true),
         level,
-        logger: &[],
         message,
         fields: fields.collect(),
+        ..Record::default()
     }
 }
 

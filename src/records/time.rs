@@ -1,5 +1,7 @@
 //! Every way in which logs write a time.
 
+use std::cell::Cell;
+
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 use nom::branch::alt;
 use nom::bytes::complete::{take, take_while_m_n};
@@ -108,9 +110,9 @@ impl Stamp {
     /// klog's `mmdd hh:mm:ss.uuuuuu`.
     #[inline]
     pub fn parse_klog(text: &[u8]) -> Option<(Self, &[u8])> {
-        let (rest, (month, day, _, clock)) =
-            (digits::<2>, digits::<2>, char(' '), clock).parse(text).ok()?;
-        Some((on_day(STAND_IN_YEAR, month, day, clock, Known::NoYear), rest))
+        let (rest, date) = digits::<4>(text).ok()?;
+        let (rest, clock) = clock(rest.strip_prefix(b" ")?).ok()?;
+        Some((on_day(STAND_IN_YEAR, date / 100, date % 100, clock, Known::NoYear), rest))
     }
 
     #[inline]
@@ -197,10 +199,19 @@ struct Clock {
     whole_seconds: bool,
 }
 
+/// Fixed-width numbers with one byte between them, as in `10:00:00` or `2025-03-04`.
+#[inline(always)]
+fn triple<const FIRST: usize>(input: &[u8]) -> Parsed<'_, (u32, u32, u32)> {
+    let (rest, first) = digits::<FIRST>(input)?;
+    let (rest, second) = digits::<2>(rest.get(1..).unwrap_or_default())?;
+    let (rest, third) = digits::<2>(rest.get(1..).unwrap_or_default())?;
+    Ok((rest, (first, second, third)))
+}
+
 #[inline(always)]
 fn clock(input: &[u8]) -> Parsed<'_, Clock> {
-    let (mut rest, (hour, _, minute, _, second)) =
-        (digits::<2>, char(':'), digits::<2>, char(':'), digits::<2>).parse(input)?;
+    let [_, _, b':', _, _, b':', ..] = input else { return Err(nom::Err::Error(())) };
+    let (mut rest, (hour, minute, second)) = triple::<2>(input)?;
     let mut micros = Micros::from(hour * 3600 + minute * 60 + second) * SECOND;
     let whole_seconds = !matches!(rest, [b'.' | b',', b'0'..=b'9', ..]);
     if !whole_seconds {
@@ -219,9 +230,20 @@ fn clock(input: &[u8]) -> Parsed<'_, Clock> {
 
 #[inline(always)]
 fn on_day(year: i32, month: u32, day: u32, clock: Clock, known: Known) -> Stamp {
-    match (NaiveDate::from_ymd_opt(year, month, day), clock.micros) {
-        (Some(date), Some(time)) => Stamp {
-            micros: Micros::from(date.to_epoch_days()) * DAY + time,
+    thread_local! {
+        /// Nearly every line has the date of the one before.
+        static LAST: Cell<(u32, Option<i32>)> = const { Cell::new((0, None)) };
+    }
+    let date = year as u32 * 10_000 + month * 100 + day;
+    if LAST.get().0 != date {
+        LAST.set((
+            date,
+            NaiveDate::from_ymd_opt(year, month, day).map(|date| date.to_epoch_days()),
+        ));
+    }
+    match (LAST.get().1, clock.micros) {
+        (Some(days), Some(time)) => Stamp {
+            micros: Micros::from(days) * DAY + time,
             known,
             whole_seconds: clock.whole_seconds,
             zone_minutes: 0,
@@ -250,10 +272,10 @@ fn zone(input: &[u8]) -> Parsed<'_, i16> {
 /// RFC 3339 and its looser relatives: a blank for the `T`, slashes, a comma, no zone.
 #[inline(always)]
 fn calendar(input: &[u8]) -> Parsed<'_, Stamp> {
-    let (rest, (year, _, month, _, day)) =
-        (digits::<4>, take(1usize), digits::<2>, take(1usize), digits::<2>).parse(input)?;
+    let (rest, (year, month, day)) = triple::<4>(input)?;
     let [b'T' | b' ' | b't', rest @ ..] = rest else { return Err(nom::Err::Error(())) };
-    let (rest, (clock, zone)) = (clock, opt(zone)).parse(rest)?;
+    let (rest, clock) = clock(rest)?;
+    let (rest, zone) = zone(rest).map_or((rest, None), |(rest, zone)| (rest, Some(zone)));
     let mut stamp = on_day(
         year as i32,
         month,

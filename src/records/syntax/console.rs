@@ -1,6 +1,7 @@
 //! Text that starts with a time and a level: zap's console, tracing, Python, Java, capnslog, zerolog.
 
 use super::tracing;
+use crate::records::contexts::{Context, Contexts};
 use crate::records::json::Members;
 use crate::records::pairs::{Pairs, first_key, spaced_pairs};
 use crate::records::text::{contains, find_either, first_word, split_once};
@@ -8,29 +9,33 @@ use crate::records::{Level, Record, Syntax, Value};
 
 /// Parses what follows the time. Says whether it is a whole record.
 #[inline]
-pub fn parse<'a>(after_time: &'a [u8], record: &mut Record<'a>) -> Option<bool> {
+pub fn parse<'a>(
+    after_time: &'a [u8],
+    record: &mut Record<'a>,
+    contexts: &Contexts,
+) -> Option<bool> {
     if let [b'\t', rest @ ..] = after_time
         && let Some((level, rest)) = split_once(rest, b'\t')
         && let Some(level) = Level::parse(level)
     {
         record.level = level;
-        return Some(parse_tabbed(rest, record));
+        return Some(parse_tabbed(rest, record, contexts));
     }
     let rest = find_level(after_time.trim_ascii_start(), record)?;
-    parse_spaced(rest, record);
+    parse_spaced(rest, record, contexts);
     Some(true)
 }
 
 /// zap: `[logger⇥][caller⇥]message[⇥{fields}]`.
 #[inline]
-fn parse_tabbed<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> bool {
+fn parse_tabbed<'a>(mut rest: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) -> bool {
     record.syntax = Syntax::ZapConsole;
     let mut from = 0;
     while let Some(tab) = find_either(rest, from, b'\t', b'\t') {
         let (column, next) = (&rest[..tab], &rest[tab + 1..]);
         if next.starts_with(b"{\"") {
             record.message = Value::bare(column);
-            if add_json(next, record) {
+            if add_json(next, record, contexts) {
                 return true;
             }
             if !next.contains(&b'\t') {
@@ -52,14 +57,18 @@ fn parse_tabbed<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> bool {
 
 /// Adds the fields if `text` is one JSON object and no more.
 #[inline]
-fn add_json<'a>(text: &'a [u8], record: &mut Record<'a>) -> bool {
+fn add_json<'a>(text: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) -> bool {
     let mut members = Members::new(text);
+    let known;
+    (record.context, known) = contexts.find(members.rest());
+    members.step_over(known);
     for field in &mut members {
         record.fields.push(field);
     }
     let whole = members.finish().is_ok_and(|len| text[len..].trim_ascii().is_empty());
     if !whole {
         record.fields.clear();
+        record.context = Context::None;
     }
     whole
 }
@@ -116,7 +125,7 @@ fn find_level<'a>(mut text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8
 }
 
 /// What follows the level where blanks separate the parts.
-fn parse_spaced<'a>(mut rest: &'a [u8], record: &mut Record<'a>) {
+fn parse_spaced<'a>(mut rest: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) {
     record.syntax = Syntax::Text;
     if record.logger.is_empty() {
         if let Some(message) = tracing::spans_and_target(rest, record) {
@@ -131,7 +140,7 @@ fn parse_spaced<'a>(mut rest: &'a [u8], record: &mut Record<'a>) {
             memchr::memchr_iter(b'{', rest).filter(|&at| at > 0 && rest[at - 1] <= b' ').take(4)
         {
             let spaced = contains(&rest[at..], b"\": ");
-            if spaced && add_json(&rest[at..], record) {
+            if spaced && add_json(&rest[at..], record, contexts) {
                 record.syntax = Syntax::ZapConsole;
                 record.message = Value::bare(rest[..at].trim_ascii_end());
                 return;

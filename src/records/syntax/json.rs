@@ -1,17 +1,33 @@
 //! JSON records, under any common key names.
 
+use crate::records::contexts::Contexts;
 use crate::records::json::{Damage, Members, elements};
 use crate::records::{Field, Level, Record, Shape, Syntax, Value};
 
 /// Parses the object that `line` starts with, and gives its length.
 #[inline]
-pub fn parse<'a>(line: &'a [u8], record: &mut Record<'a>) -> Result<usize, Damage> {
+pub fn parse<'a>(
+    line: &'a [u8],
+    record: &mut Record<'a>,
+    contexts: &Contexts,
+) -> Result<usize, Damage> {
     let mut members = Members::new(line);
-    for field in &mut members {
+    while let Some(field) = members.next() {
         if field.value.shape == Shape::Nested {
             add_nested(field, record);
-        } else {
-            record.add(field);
+            continue;
+        }
+        record.add(field);
+        let ends_header = std::ptr::eq(record.message.raw, field.value.raw)
+            && record.fields.iter().all(|field| field.key == b"caller");
+        if ends_header
+            && record.level != Level::Unknown
+            && !record.time.is_missing()
+            && !field.value.raw.is_empty()
+        {
+            let known;
+            (record.context, known) = contexts.find(members.rest());
+            members.step_over(known);
         }
     }
     record.syntax = match line {
@@ -37,6 +53,7 @@ fn is_zap(line: &[u8]) -> bool {
 fn add_nested<'a>(field: Field<'a>, record: &mut Record<'a>) {
     match field.key {
         b"fields" | b"mdc" | b"contextMap" | b"extra" | b"attributes" => {
+            record.context = record.context.only_if_known();
             Members::new(field.value.raw).for_each(|inner| record.add(inner));
         }
         b"span" => add_span(field.value, record),
@@ -48,6 +65,7 @@ fn add_nested<'a>(field: Field<'a>, record: &mut Record<'a>) {
 
 /// A span's `name` is its own, never that of an object.
 fn add_span<'a>(span: Value<'a>, record: &mut Record<'a>) {
+    record.context = record.context.only_if_known();
     for field in Members::new(span.raw).filter(|field| field.key != b"name").take(16) {
         if !record.fields.iter().take(64).any(|known| known.key == field.key) {
             record.fields.push(field);

@@ -1,5 +1,6 @@
 //! klog's text: printf style, structured, and klogr's quoted keys.
 
+use crate::records::contexts::Contexts;
 use crate::records::pairs::Pairs;
 use crate::records::text::{contains, find_either, first_word, string_end};
 use crate::records::{Field, Level, Record, Shape, Stamp, Syntax, Value};
@@ -13,18 +14,18 @@ pub fn has_header(line: &[u8]) -> bool {
 
 /// Says whether the line is a whole record.
 #[inline]
-pub fn parse<'a>(line: &'a [u8], record: &mut Record<'a>) -> bool {
+pub fn parse<'a>(line: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) -> bool {
     let Some((time, rest)) = Stamp::parse_klog(&line[1..]) else { return false };
     let Some(bracket) = find_either(rest, 0, b']', b']') else { return false };
     record.syntax = Syntax::Klog;
     record.time = time;
     record.level = Level::from_letter(line[0]).unwrap_or_default();
-    parse_body(rest.get(bracket + 2..).unwrap_or_default(), record)
+    parse_body(rest.get(bracket + 2..).unwrap_or_default(), record, contexts)
 }
 
 /// Parses what follows the header, which is all that some log stores keep.
 #[inline]
-pub fn parse_body<'a>(body: &'a [u8], record: &mut Record<'a>) -> bool {
+pub fn parse_body<'a>(body: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) -> bool {
     let mut pairs = body;
     if body.first() == Some(&b'"') {
         match string_end(body, 1) {
@@ -32,7 +33,9 @@ pub fn parse_body<'a>(body: &'a [u8], record: &mut Record<'a>) -> bool {
             Some((end, escaped)) if is_pairs(&body[end + 1..]) => {
                 let shape = if escaped { Shape::Escaped } else { Shape::Quoted };
                 record.message = Value { raw: &body[1..end], shape };
-                pairs = &body[end + 1..];
+                let known;
+                (record.context, known) = contexts.find(&body[end + 1..]);
+                pairs = &body[end + 1 + known..];
             }
             _ => pairs = &[],
         }
