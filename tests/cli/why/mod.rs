@@ -1,1 +1,8 @@
-//! Causes, `explain` and audit logs.
+//! Causes, `--audit` and `explain`.
+
+mod audit;
+mod causes;
+mod explain;
+mod levels;
+mod recording;
+mod shapes;
