@@ -22,13 +22,26 @@ use crate::timelines::{Log, Timeline};
 
 /// No kind of loop shows in fewer writes.
 const FEWEST_WRITES: usize = 4;
+/// Past this many objects, the timelines of quiet ones would take more memory than the index.
+const MOST_QUIET_OBJECTS: usize = 10_000;
+/// A flap, the slowest loop that does not fail, has its first writes within this time.
+const BUSY_SPAN: i64 = 600 * SECOND;
 
 /// A timeline for each client that keeps writing to an object that is not `claimed`.
-pub fn timelines(log: &AuditLog, covered: &[(i64, i64)], claimed: &[bool]) -> Vec<Timeline> {
+pub fn timelines(
+    log: &AuditLog,
+    covered: &[(i64, i64)],
+    claimed: &[bool],
+    notes: &mut Vec<String>,
+) -> Vec<Timeline> {
     let Some((&(start, _), &(_, end))) = covered.first().zip(covered.last()) else {
         return Vec::new();
     };
-    let objects = subjects(log, claimed);
+    let is_large = log.objects.len() > MOST_QUIET_OBJECTS;
+    if is_large {
+        notes.push("The audit log names very many objects, so only those that come near a loop are listed and counted.".to_owned());
+    }
+    let objects = subjects(log, claimed, is_large);
     let subjects: Vec<_> =
         objects.iter().map(|object| Subject { controller: "", object }).collect();
     let families = families(log, &subjects);
@@ -48,16 +61,29 @@ pub fn timelines(log: &AuditLog, covered: &[(i64, i64)], claimed: &[bool]) -> Ve
         .flat_map_iter(|(family, object)| {
             builder.timelines(object, family, family.itself.is_some_and(|id| is_child[id as usize]))
         })
+        .filter(|timeline| !is_large || may_loop(timeline))
         .collect()
 }
 
+fn may_loop(timeline: &Timeline) -> bool {
+    let passes = &timeline.passes;
+    let idle = passes.iter().filter(|pass| pass.outcome != Outcome::Changed).count();
+    let is_fast = |run: &[Pass]| run[run.len() - 1].start - run[0].start < 30 * SECOND;
+    idle >= FEWEST_WRITES || !timeline.changes.is_empty() || passes.windows(10).any(is_fast)
+}
+
 /// The objects that may be reconciled: those that are written often, and their likely owners.
-fn subjects(log: &AuditLog, claimed: &[bool]) -> IndexSet<ObjectRef> {
+fn subjects(log: &AuditLog, claimed: &[bool], only_busy: bool) -> IndexSet<ObjectRef> {
     let mut subjects = IndexSet::new();
     let text = |text: Text| (text != Text::EMPTY).then(|| log.texts.get(text).to_owned());
     for writes in log.writes.chunk_by(|a, b| a.object == b.object) {
         let id = writes[0].object;
-        if claimed[id as usize] || writes.len() < FEWEST_WRITES {
+        let is_busy = |run: &[Write]| {
+            !only_busy
+                || run[run.len() - 1].time - run[0].time < BUSY_SPAN
+                || run.iter().all(|write| write.effect == Effect::Refused)
+        };
+        if claimed[id as usize] || !writes.windows(FEWEST_WRITES).any(is_busy) {
             continue;
         }
         let (key, owner) = (log.key(id), log.objects[id as usize]);

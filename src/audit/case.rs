@@ -156,9 +156,12 @@ impl Case<'_> {
         {
             // The status only follows what is fought over.
             let turns = fight.turns.iter();
-            changes = turns
-                .map(|&(time, side)| change(time, &fight.fields[0], &fight.sides[side].value))
-                .collect();
+            let values = match fight.sides.each_ref().map(|side| &*side.value) {
+                [one, other] if one == other => ["one value", "another"],
+                shown => shown,
+            };
+            changes =
+                turns.map(|&(time, side)| change(time, &fight.fields[0], values[side])).collect();
         }
         if changes.len() > 2 && 2 * timeline.changes.len() < changes.len() {
             timeline.changes = changes;

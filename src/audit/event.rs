@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use chrono::DateTime;
 use memchr::memmem::{self, Finder};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::json::{elements, member, members, offset_in, unquoted};
 use super::log::Verb;
@@ -12,6 +13,8 @@ use super::log::Verb;
 static RECEIVED: LazyLock<Finder<'_>> =
     LazyLock::new(|| Finder::new(br#""requestReceivedTimestamp":"#));
 static RESPONSE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#","responseObject":"#));
+
+static BODY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#"Object":"#));
 
 /// A part of the block.
 pub type Span = Range<usize>;
@@ -51,6 +54,8 @@ pub struct Event {
     pub generation: u16,
     pub owner_kind: Span,
     pub owner_name: Span,
+    /// A digest of all that names the object, its owner and the writer.
+    pub parties: u64,
 }
 
 /// Whether the first bytes of a file are those of an audit log.
@@ -98,6 +103,12 @@ impl Batch {
         self.span = spanning(self.span, Some((time, time)));
         let mut event = Event { line: self.lines, time, ..Event::default() };
         if (Parser { block, line, stamp_at }).write(&mut event).is_some() {
+            let Event { group, resource, namespace, name, kind, owner_name, user, agent, .. } =
+                &event;
+            let parts = [group, resource, namespace, name, kind, owner_name, user, agent];
+            event.parties = parts
+                .iter()
+                .fold(0, |digest, &span| xxh3_64_with_seed(&block[span.clone()], digest));
             self.writes.push(event);
         }
     }
@@ -162,11 +173,18 @@ impl Parser<'_> {
     /// That gives their extent without a walk through them.
     fn bodies_after(&self, status: &[u8], event: &mut Event) -> Option<()> {
         let between = self.line.get(offset_in(self.line, status) + status.len()..self.stamp_at)?;
-        let between = between.strip_suffix(b",").filter(|_| !event.resource.is_empty())?;
+        let between = between
+            .strip_suffix(b",")
+            .filter(|_| !event.resource.is_empty() && self.line.starts_with(br#"{"kind""#))?;
         let (request, response) = match RESPONSE.find(between) {
             Some(at) => (&between[..at], &between[at + RESPONSE.needle().len()..]),
             None => (between, &between[..0]),
         };
+        // A tool that wrote the event again may have put a body elsewhere.
+        let strays_in = |part| BODY.find(part).is_some();
+        if strays_in(&self.line[self.stamp_at..]) || (request.is_empty() && strays_in(response)) {
+            return None;
+        }
         if !request.is_empty() {
             event.request = self.span(request.strip_prefix(br#","requestObject":"#)?);
         }

@@ -12,18 +12,22 @@ use super::event::{Batch, Event, Span};
 use super::fields::Extent;
 use super::log::{
     AuditLog, Effect, Key, ObjectId, Owner, Resource, Restored, Verb, Version, Write, Writer,
+    WriterId,
 };
 use super::recorder::Recorder;
 use super::requests::{as_document, with_replicas};
 use super::texts::Text;
 
 const LONGEST_REFUSAL: usize = 300;
+const RECENT_PARTIES: usize = 1 << 15;
 
 #[derive(Default)]
 pub struct Indexer {
     pub log: AuditLog,
     bodies: Bodies,
     restored: HashSet<ObjectId>,
+    /// Spares most writes ten look-ups.
+    recent: Vec<(u64, (ObjectId, WriterId))>,
 }
 
 impl Indexer {
@@ -52,16 +56,13 @@ impl Indexer {
     fn add(&mut self, event: &Event, bytes: &[u8], first_line: u64) {
         let at = |span: &Span| &bytes[span.clone()];
         let Some(verb) = event.verb.filter(|_| !is_leader_lock(event, bytes)) else { return };
-        let object = self.object(event, bytes);
-        let texts = &mut self.log.texts;
-        let writer =
-            Writer { user: texts.intern(at(&event.user)), program: texts.intern(at(&event.agent)) };
+        let (object, writer) = self.parties(event, bytes);
         let digest = |version: &[u8]| (xxh3_64(version) as u32).to_le_bytes();
         let (sent, answered) = (at(&event.sent_version), at(&event.version));
         let mut write = Write {
             time: event.time,
             object,
-            writer: self.log.writers.insert_full(writer).0 as u32,
+            writer,
             line: u32::try_from(first_line + event.line).unwrap_or(u32::MAX),
             detail: self.log.changes.len() as u32,
             generation: event.generation,
@@ -95,6 +96,18 @@ impl Indexer {
             self.compare(&mut write, event, bytes);
         }
         self.log.writes.push(write);
+    }
+
+    fn parties(&mut self, event: &Event, bytes: &[u8]) -> (ObjectId, WriterId) {
+        self.recent.resize(RECENT_PARTIES, Default::default());
+        let place = event.parties as usize % RECENT_PARTIES;
+        if self.recent[place].0 != event.parties {
+            let [user, program] =
+                [&event.user, &event.agent].map(|span| self.log.texts.intern(&bytes[span.clone()]));
+            let writer = self.log.writers.insert_full(Writer { user, program }).0 as WriterId;
+            self.recent[place] = (event.parties, (self.object(event, bytes), writer));
+        }
+        self.recent[place].1
     }
 
     fn object(&mut self, event: &Event, bytes: &[u8]) -> ObjectId {
@@ -158,7 +171,7 @@ impl Indexer {
         if !is_first && write.answered() && body.version == version {
             body.idle_writes += 1;
             // Only a run of them matters, and one look at it now and then is enough.
-            if body.idle_writes % 64 == 2 && subresource.is_empty() {
+            if body.idle_writes % 64 == 2 && subresource.is_empty() && !request.is_empty() {
                 recorder.defaults(write.verb, &as_document(request), response, texts);
             }
         } else if is_first || write.effect == Effect::Unchanged {

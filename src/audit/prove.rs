@@ -38,7 +38,7 @@ pub fn prove(logs: &[&AuditLog], timelines: &mut Vec<Timeline>, notes: &mut Vec<
         timelines.iter_mut().filter(|timeline| timeline.object.is_some()).collect();
     let claimed = judge(log, &covered, &mut named, notes);
     if logs.iter().any(|log| log.given.is_empty()) {
-        timelines.extend(alone::timelines(log, &covered, &claimed));
+        timelines.extend(alone::timelines(log, &covered, &claimed, notes));
     }
     notes::on_writes(log, timelines, notes);
 }

@@ -1,8 +1,6 @@
 //! Places a controller's writes to objects that neither an owner reference nor a name ties to any
 //! of the objects that it reconciles.
 
-use std::cmp::Reverse;
-
 use indexmap::IndexMap;
 
 use super::clock::Windows;
@@ -20,7 +18,7 @@ pub struct Strays {
     pub doubts: Vec<(usize, usize)>,
 }
 
-/// `timelines` are one controller's, each with its index. `writes` are its process's strays, by object.
+/// `timelines` are one controller's, each with its index. `strays` are the objects that its process wrote to.
 pub fn place(
     log: &AuditLog,
     timelines: &[(usize, &Windows)],
@@ -30,6 +28,10 @@ pub fn place(
 ) -> Strays {
     let mut placed = Strays::default();
     let mut passes = Vec::new();
+    let busy: Vec<i64> = timelines
+        .iter()
+        .map(|(_, windows)| windows.spans.iter().map(|(start, end)| end - start).sum())
+        .collect();
     for &object in strays {
         let writes: Vec<&Write> =
             log.writes_to(object).iter().filter(|write| own.contains(&write.writer)).collect();
@@ -59,12 +61,11 @@ pub fn place(
         }
         // All creates with `generateName` count as one object without a name, unless bodies are logged.
         let is_named = log.key(object).name != Text::EMPTY;
-        // Of timelines that all hold the writes, the one with the fewest passes does so least by chance.
-        let parent = (votes.iter())
-            .filter(|(_, (count, _))| is_named && *count >= 3 && 5 * count >= 2 * writes.len())
-            .max_by_key(|&(&position, &(count, _))| {
-                (count, Reverse(timelines[position].1.spans.len()))
-            });
+        // Of timelines that all hold the writes, the one that is least often in a pass does so least by chance.
+        let most = votes.values().map(|&(count, _)| count).max().unwrap_or(0);
+        let fewest = (most * 9 / 10).max(writes.len() * 2 / 5).max(3);
+        let likely = votes.iter().filter(|(_, (count, _))| is_named && *count >= fewest);
+        let parent = likely.min_by_key(|&(&position, _)| busy[position]);
         match parent {
             Some((&position, _)) => placed.adopted.push((timelines[position].0, object)),
             None => {

@@ -30,10 +30,7 @@ pub fn compare(before: &[Line], after: &[Line]) -> (Vec<Row>, Vec<Difference>) {
     for pair in align(&old, &new) {
         let texts = [pair[0].map(|at| before[at].text()), pair[1].map(|at| after[at].text())];
         let words = texts.each_ref().map(|text| {
-            text.iter()
-                .flat_map(|text| text.split_whitespace())
-                .take(MOST_WORDS)
-                .collect::<Vec<_>>()
+            text.iter().flat_map(|text| words_of(text)).take(MOST_WORDS).collect::<Vec<_>>()
         });
         let pairs = align(&words[0], &words[1]);
         let differs = |pair: &[Option<usize>; 2]| pair.contains(&None);
@@ -52,6 +49,11 @@ pub fn compare(before: &[Line], after: &[Line]) -> (Vec<Row>, Vec<Difference>) {
         rows.push([side(0, &pairs), side(1, &pairs)]);
     }
     (rows, differences)
+}
+
+/// JSON is cut after its commas, so that one member of it can stand out.
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split_whitespace().flat_map(|word| word.split_inclusive(','))
 }
 
 /// Pairs the indices of a longest common subsequence, and leaves the others alone, in order.

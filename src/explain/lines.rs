@@ -1,6 +1,7 @@
 //! An object's lines, sorted into passes and rid of what every one of them repeats.
 
 use indexmap::IndexMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::passes::Quote;
 use crate::records::decoder::{self, Place, Sink};
@@ -90,6 +91,11 @@ pub fn by_pass(timeline: &Timeline) -> IndexMap<usize, Vec<&Quote>> {
     }
     lines.sort_keys();
     lines
+}
+
+/// A digest of the first words of a line's message.
+pub fn opening(quote: &Quote) -> u32 {
+    xxh3_64(Line::of(quote).template().concat().as_bytes()) as u32
 }
 
 /// Parses the lines of some passes, and drops the fields that only name the object or the pass.

@@ -70,7 +70,9 @@ impl Story {
         let passes = &timeline.passes;
         let kept = lines::by_pass(timeline);
         let mut alike: IndexMap<u32, Vec<usize>> = IndexMap::new();
-        let wording = |index: usize| passes.get(index).map_or(0, |pass| pass.wording);
+        let wording = |index: usize| {
+            passes.get(index).map_or_else(|| lines::opening(kept[&index][0]), |pass| pass.wording)
+        };
         kept.keys().for_each(|&index| alike.entry(wording(index)).or_default().push(index));
         // The middle one is neither the first pass nor cut off by the end of the log.
         let typical = alike
@@ -78,7 +80,9 @@ impl Story {
             .max_by_key(|indices| indices.len())
             .map(|indices| indices[(indices.len() - 1) / 2]);
         let neighbour = typical.and_then(|index| {
-            [index + 1, index.wrapping_sub(1)].into_iter().find(|index| kept.contains_key(index))
+            let next_alike = || alike[&wording(index)].iter().copied().find(|&other| other > index);
+            let next = if passes.is_empty() { next_alike()? } else { index + 1 };
+            [next, index.wrapping_sub(1)].into_iter().find(|index| kept.contains_key(index))
         });
         let shown: Vec<_> = typical.into_iter().chain(neighbour).collect();
         let parsed =

@@ -6,7 +6,9 @@ use chrono::SecondsFormat;
 use hotloop::report::{Basis, Report};
 use serde_json::Value;
 
-use super::recording::{LOOPS, altered, assert_noted, events, finding, lines, log, proven, run_with, shift, skewed};
+use super::recording::{
+    LOOPS, altered, assert_noted, events, finding, lines, log, proven, run_with, shift, skewed,
+};
 use crate::support::{alarms, counts, fixture, run, scan};
 
 #[test]
@@ -15,8 +17,8 @@ fn it_confirms_loops_and_clears_false_ones() {
     let report = proven(&events());
     assert_eq!(alarms(&report), LOOPS);
     assert_eq!(finding(&report, "stock").basis, Some(Basis::Audit));
-    // Each edit makes a pass that writes, and that write one more that does not.
-    assert_eq!(counts(&report, "offers"), (26, 13));
+    // Its creation and each of 11 edits make one pass that writes; the rest are echoes.
+    assert_eq!(counts(&report, "offers"), (26, 14));
     assert_eq!(report.summary.records, (log().len() + events().len()) as u64);
 }
 
@@ -28,7 +30,7 @@ fn skew_and_whole_seconds_change_no_verdict() {
             let report = run_with(&[], &log, &[lines(&skewed(skew)).as_bytes()]).report();
             assert_eq!(alarms(&report), LOOPS, "{skew}");
             assert_eq!(finding(&report, "stock").basis, Some(Basis::Audit), "{skew}");
-            assert!(counts(&report, "offers").1.abs_diff(13) <= 1, "{skew}");
+            assert!(counts(&report, "offers").1.abs_diff(14) <= 1, "{skew}");
         }
     }
     assert_noted(&proven(&skewed(40.0)), "40s ahead");
@@ -38,7 +40,10 @@ fn skew_and_whole_seconds_change_no_verdict() {
 fn one_of_another_time_or_other_objects_proves_nothing() {
     let own = scan(lines(&log()));
     let elsewhere = lines(&events()).replace("shop", "blog");
-    for (audit, note) in [(lines(&skewed(3600.0)), "does not cover the log's time"), (elsewhere, "does not cover Cache shop/")] {
+    for (audit, note) in [
+        (lines(&skewed(3600.0)), "does not cover the log's time"),
+        (elsewhere, "does not cover Cache shop/"),
+    ] {
         let report = run_with(&[], &log(), &[audit.as_bytes()]).report();
         assert_eq!(report.findings, own.findings);
         assert_noted(&report, note);
@@ -53,16 +58,30 @@ fn passes_after_its_end_keep_the_verdict_of_the_log() {
 }
 
 fn causes(report: &Report) -> Vec<impl PartialEq + std::fmt::Debug + use<>> {
-    let cause = |finding: &hotloop::report::Finding| (finding.id.clone(), finding.trigger, finding.fields.clone(), finding.wasted_writes_per_minute);
+    let cause = |finding: &hotloop::report::Finding| {
+        (
+            finding.id.clone(),
+            finding.trigger,
+            finding.fields.clone(),
+            finding.wasted_writes_per_minute,
+        )
+    };
     report.findings.iter().map(cause).collect()
 }
 
 #[test]
 fn rotated_copied_and_per_server_files_add_up_to_the_whole() {
     let events = events();
-    let by_server: (Vec<Value>, Vec<Value>) = events.iter().cloned().partition(|event| event["userAgent"] == "enforcer/v2.1.0");
-    for parts in [[&events[200..], &events[..200]], [&events[..], &events[..]], [&by_server.0[..], &by_server.1[..]]] {
-        let report = run_with(&[], &log(), &[lines(parts[0]).as_bytes(), lines(parts[1]).as_bytes()]).report();
+    let by_server: (Vec<Value>, Vec<Value>) =
+        events.iter().cloned().partition(|event| event["userAgent"] == "enforcer/v2.1.0");
+    for parts in [
+        [&events[200..], &events[..200]],
+        [&events[..], &events[..]],
+        [&by_server.0[..], &by_server.1[..]],
+    ] {
+        let report =
+            run_with(&[], &log(), &[lines(parts[0]).as_bytes(), lines(parts[1]).as_bytes()])
+                .report();
         assert_eq!(causes(&report), causes(&proven(&events)));
     }
 }
@@ -82,7 +101,11 @@ fn it_may_be_saved_in_any_usual_way() {
         utf16,
     ];
     for (number, form) in forms.iter().enumerate() {
-        assert_eq!(causes(&run_with(&[], &log(), &[form]).report()), causes(&proven(&events())), "{number}");
+        assert_eq!(
+            causes(&run_with(&[], &log(), &[form]).report()),
+            causes(&proven(&events())),
+            "{number}"
+        );
     }
 }
 
@@ -107,14 +130,22 @@ fn alone_it_shows_the_loops_that_write() {
     let writing: Vec<_> = LOOPS.into_iter().filter(|name| !name.ends_with("images")).collect();
     assert_eq!(alarms(&scan(lines(&events()))), writing);
     // With nothing on standard input, the flag's file is the input.
-    let output = std::process::Command::new(env!("CARGO_BIN_EXE_hotloop")).arg("--audit").arg(path).output().unwrap();
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_hotloop"))
+        .arg("--audit")
+        .arg(path)
+        .output()
+        .unwrap();
     assert_eq!(alarms(&serde_json::from_slice(&output.stdout).unwrap()), writing);
 }
 
 #[test]
 fn leases_events_and_dry_runs_are_no_loops() {
     let mut events = events();
-    events.retain(|event| ["/leases", "/events", "dryRun"].iter().any(|part| event["requestURI"].as_str().unwrap().contains(part)));
+    events.retain(|event| {
+        ["/leases", "/events", "dryRun"]
+            .iter()
+            .any(|part| event["requestURI"].as_str().unwrap().contains(part))
+    });
     assert!(events.len() > 50);
     let run = run(&[], lines(&events));
     assert_eq!((run.status, run.report().findings.len()), (0, 0));
@@ -124,7 +155,10 @@ fn leases_events_and_dry_runs_are_no_loops() {
 fn one_in_a_must_gather_is_proof_for_its_pods() {
     let bundle = tempfile::tempdir().unwrap();
     for (from, to) in [
-        ("operator.log.gz", "namespaces/shop/pods/cache-operator-0/manager/manager/logs/current.log"),
+        (
+            "operator.log.gz",
+            "namespaces/shop/pods/cache-operator-0/manager/manager/logs/current.log",
+        ),
         ("audit.jsonl.gz", "audit_logs/kube-apiserver/master-0-audit.log.gz"),
     ] {
         let to = bundle.path().join("quay-io-must-gather").join(to);
@@ -137,7 +171,10 @@ fn one_in_a_must_gather_is_proof_for_its_pods() {
 #[test]
 fn the_values_of_a_secret_never_appear() {
     let events = events();
-    let values: Vec<_> = events.iter().filter_map(|event| event["responseObject"]["data"]["login"].as_str()).collect();
+    let values: Vec<_> = events
+        .iter()
+        .filter_map(|event| event["responseObject"]["data"]["login"].as_str())
+        .collect();
     assert!(values.len() > 20);
     let audit = lines(&events);
     let outputs = [

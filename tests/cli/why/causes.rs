@@ -24,8 +24,18 @@ fn a_fight_is_named_with_both_writers_and_their_values_on_the_owner() {
     let found = finding(&report, "carts");
     assert_eq!(verdict(found), (Trigger::Fight, CauseBasis::Audit));
     assert_eq!(found.fields, ["data.eviction"]);
-    assert_eq!(found.writers, ["system:serviceaccount:shop:cache-operator", "system:serviceaccount:policy:enforcer"]);
-    assert_cause_names(found, &["ConfigMap shop/carts-settings", r#"cache-operator sets "lru""#, r#"enforcer sets "ttl""#]);
+    assert_eq!(
+        found.writers,
+        ["system:serviceaccount:shop:cache-operator", "system:serviceaccount:policy:enforcer"]
+    );
+    assert_cause_names(
+        found,
+        &[
+            "ConfigMap shop/carts-settings",
+            r#"cache-operator sets "lru""#,
+            r#"enforcer sets "ttl""#,
+        ],
+    );
 }
 
 #[test]
@@ -85,12 +95,16 @@ fn every_five_seconds(line: impl Fn(&str) -> String) -> String {
 fn a_stated_reason_wins_over_the_timing() {
     let kube_rs = |reason: &str| {
         every_five_seconds(|time| {
-            format!("{time}  INFO reconciling object{{object.ref=Cache.v1.example.com/stock.shop object.reason={reason}}}: cache: Reconciling")
+            format!(
+                "{time}  INFO reconciling object{{object.ref=Cache.v1.example.com/stock.shop object.reason={reason}}}: cache: Reconciling"
+            )
         })
     };
     let argo = |reason: &str| {
         every_five_seconds(|time| {
-            format!(r#"time="{time}" level=info msg="Refreshing app status ({reason}), level (1)" application=shop/stock"#)
+            format!(
+                r#"time="{time}" level=info msg="Refreshing app status ({reason}), level (1)" application=shop/stock"#
+            )
         })
     };
     for (log, trigger) in [
@@ -135,7 +149,8 @@ fn of_a_printed_patch_the_fields_that_differ_in_every_pass_are_named() {
 fn the_same_diff_in_every_pass_is_a_state_that_never_equals_the_live_one() {
     let log = altered(log(), |line| {
         if line["name"] == "prices" && line["msg"] == "Cache synced" {
-            line["diff"] = "  v1.PodSpec{\n- \tDNSPolicy: \"ClusterFirst\",\n+ \tDNSPolicy: \"\",\n  }".into();
+            line["diff"] =
+                "  v1.PodSpec{\n- \tDNSPolicy: \"ClusterFirst\",\n+ \tDNSPolicy: \"\",\n  }".into();
         }
     });
     let report = scan(lines(&log));

@@ -14,7 +14,15 @@ fn explain(arguments: &[&str], log: &[Value]) -> String {
 #[test]
 fn it_shows_the_timeline_a_typical_pass_and_the_cause() {
     let text = explain(&["stock"], &log());
-    for part in ["Cache shop/stock", "15 passes", "noop-loop", "a timer", "cnnnnnnnnnnnnnn", "Syncing cache", "two passes are the same"] {
+    for part in [
+        "Cache shop/stock",
+        "15 passes",
+        "noop-loop",
+        "a timer",
+        "cnnnnnnnnnnnnnn",
+        "Syncing cache",
+        "two passes are the same",
+    ] {
         assert!(text.contains(part), "no {part} in {text}");
     }
     assert!(!text.contains("sessions") && !text.contains('\x1b'));
@@ -28,9 +36,13 @@ fn what_differs_is_highlighted_with_and_without_colour() {
         (line["etag"], line["zone"]) = (format!("v{version}").into(), "north".into());
     });
     let plain = explain(&["sessions"], &log);
-    assert!(plain.contains("[-etag=v") && plain.contains("{+etag=v") && !plain.contains("[-zone"), "{plain}");
+    assert!(
+        plain.contains("[-etag=v") && plain.contains("{+etag=v") && !plain.contains("[-zone"),
+        "{plain}"
+    );
     assert!(explain(&["sessions", "--color", "always"], &log).contains("\x1b[32m{+etag=v"));
-    let stories: Value = serde_json::from_str(&explain(&["sessions", "--format", "json"], &log)).unwrap();
+    let stories: Value =
+        serde_json::from_str(&explain(&["sessions", "--format", "json"], &log)).unwrap();
     assert!(stories[0]["differences"][0]["after"].as_str().unwrap().starts_with("etag=v"));
 }
 
@@ -55,7 +67,10 @@ fn an_unknown_name_gets_the_nearest_ones() {
 fn with_an_audit_log_it_lists_who_writes_what() {
     let run = run_with(&["explain", "carts"], &log(), &[lines(&events()).as_bytes()]);
     let text = String::from_utf8(run.stdout).unwrap();
-    assert!(text.contains(r#"enforcer, moving the resourceVersion; data.eviction: "lru" -> "ttl""#), "{text}");
+    assert!(
+        text.contains(r#"enforcer, moving the resourceVersion; data.eviction: "lru" -> "ttl""#),
+        "{text}"
+    );
 }
 
 #[test]

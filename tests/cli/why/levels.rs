@@ -20,7 +20,10 @@ fn metadata_gives_verdicts_and_writers_but_no_fields() {
         assert_eq!(finding(&report, name).trigger, Some(trigger), "{name}");
         assert!(finding(&report, name).fields.is_empty());
     }
-    assert_cause_names(finding(&report, "carts"), &["cache-operator", "enforcer", "carts-settings"]);
+    assert_cause_names(
+        finding(&report, "carts"),
+        &["cache-operator", "enforcer", "carts-settings"],
+    );
     assert_noted(&report, "RequestResponse would add");
 }
 

@@ -50,11 +50,15 @@ pub fn shift(time: &mut Value, seconds: f64, format: SecondsFormat) {
 }
 
 pub fn skewed(seconds: f64) -> Vec<Value> {
-    altered(events(), |event| shift(&mut event["requestReceivedTimestamp"], seconds, SecondsFormat::Micros))
+    altered(events(), |event| {
+        shift(&mut event["requestReceivedTimestamp"], seconds, SecondsFormat::Micros)
+    })
 }
 
 pub fn without(keys: &[&str]) -> Vec<Value> {
-    altered(events(), |event| event.as_object_mut().unwrap().retain(|key, _| !keys.contains(&key.as_str())))
+    altered(events(), |event| {
+        event.as_object_mut().unwrap().retain(|key, _| !keys.contains(&key.as_str()))
+    })
 }
 
 /// Runs hotloop on a log, with a folder of these audit logs as proof.
@@ -71,7 +75,8 @@ pub fn proven(events: &[Value]) -> Report {
 }
 
 pub fn finding<'a>(report: &'a Report, name: &str) -> &'a Finding {
-    let is_named = |finding: &&Finding| finding.object.as_ref().is_some_and(|object| object.name == name);
+    let is_named =
+        |finding: &&Finding| finding.object.as_ref().is_some_and(|object| object.name == name);
     report.findings.iter().find(is_named).unwrap_or_else(|| panic!("no finding on {name}"))
 }
 

@@ -27,7 +27,10 @@ fn a_slow_fight_through_the_scale_subresource_is_flapping() {
     };
     let report = scan(lines(&(0..12).map(turn).collect::<Vec<_>>()));
     assert_eq!(alarms(&report), ["flapping web"]);
-    assert_cause_names(finding(&report, "web"), &["spec.replicas", "deployer sets 2", "autoscaler sets 5"]);
+    assert_cause_names(
+        finding(&report, "web"),
+        &["spec.replicas", "deployer sets 2", "autoscaler sets 5"],
+    );
 }
 
 #[test]
@@ -49,7 +52,12 @@ fn a_condition_flaps_unless_edits_explain_it() {
 fn a_fight_over_a_credential_names_the_field_and_not_its_values() {
     let turn = |turn: usize| {
         let (user, value) = [("deployer", "open-sesame"), ("rotator", "hocus-pocus")][turn % 2];
-        patch(20 * turn, user, "", json!({"spec": {"env": [{"name": "DB_PASSWORD", "value": value}]}}))
+        patch(
+            20 * turn,
+            user,
+            "",
+            json!({"spec": {"env": [{"name": "DB_PASSWORD", "value": value}]}}),
+        )
     };
     let report = scan(lines(&(0..12).map(turn).collect::<Vec<_>>()));
     assert_eq!(alarms(&report), ["flapping web"]);
