@@ -21,4 +21,6 @@ pub mod report;
 pub mod scan;
 pub mod settings;
 pub mod sources;
+#[doc(hidden)]
+pub mod stages;
 mod timelines;

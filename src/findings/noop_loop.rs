@@ -63,10 +63,15 @@ pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) ->
     );
     let (message, hint) = if severity == Severity::Info {
         (
-            format!(
-                "{what}: a resync, slower than the limit of {}.",
-                length(micros(limits.noop_gap))
-            ),
+            match timeline.object {
+                None if timeline.is_singleton => {
+                    format!("{what}: the poll of a controller that has no object.")
+                }
+                _ => format!(
+                    "{what}: a resync, slower than the limit of {}.",
+                    length(micros(limits.noop_gap))
+                ),
+            },
             "Nothing to do if this is the interval that you meant.",
         )
     } else {
@@ -194,7 +199,9 @@ fn episode(
     if may_be_chance && is_guessed && noops < CHANCE_CLUSTER * limits.noop_passes {
         return None;
     }
-    let severity = if 2 * in_short_gaps >= end - start {
+    // With no object to watch, a controller can only poll, as Karpenter's do.
+    let polls_by_design = timeline.is_singleton && run[0].id != 0;
+    let severity = if 2 * in_short_gaps >= end - start && !polls_by_design {
         severity(ongoing, (start, end), limits)
     } else {
         beats_fill(0.75).then_some(Severity::Info)?

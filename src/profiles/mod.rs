@@ -98,9 +98,8 @@ pub struct Profiles {
 
 impl Default for Profiles {
     fn default() -> Self {
-        static SERIAL: AtomicU64 = AtomicU64::new(1);
         let mut profiles = Self {
-            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            serial: next_serial(),
             keys: HashMap::default(),
             words: HashMap::default(),
             loggers: RuleSet::default(),
@@ -120,9 +119,22 @@ impl Profiles {
     pub fn load(paths: &[PathBuf]) -> Result<Self, ProfileError> {
         let mut profiles = Self::default();
         for path in paths {
-            profiles.add(read(path)?);
+            let bytes = std::fs::read(path)
+                .map_err(|cause| ProfileError::Unreadable { path: path.into(), cause })?;
+            profiles = profiles.with(path, &encoding_rs::UTF_8.decode(&bytes).0)?;
         }
         Ok(profiles)
+    }
+
+    /// Adds a profile in TOML; errors name `path` as its file.
+    pub fn with(mut self, path: &Path, toml: &str) -> Result<Self, ProfileError> {
+        let profile = parse(toml).and_then(checked).map_err(|(offset, cause)| {
+            let line = toml.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
+            ProfileError::Invalid { path: path.into(), line, cause }
+        })?;
+        self.serial = next_serial();
+        self.add(profile);
+        Ok(self)
     }
 
     fn add(&mut self, profile: schema::Profile) {
@@ -176,14 +188,9 @@ fn parse(text: &str) -> Result<schema::Profile, Fault> {
         .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().to_owned()))
 }
 
-fn read(path: &Path) -> Result<schema::Profile, ProfileError> {
-    let bytes = std::fs::read(path)
-        .map_err(|cause| ProfileError::Unreadable { path: path.into(), cause })?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    parse(&text).and_then(checked).map_err(|(offset, cause)| {
-        let line = text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
-        ProfileError::Invalid { path: path.into(), line, cause }
-    })
+fn next_serial() -> u64 {
+    static SERIAL: AtomicU64 = AtomicU64::new(1);
+    SERIAL.fetch_add(1, Ordering::Relaxed)
 }
 
 /// Refuses rules that could never apply.

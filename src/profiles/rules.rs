@@ -1,16 +1,19 @@
 //! Rules over text, compiled into one automaton so that their number costs nothing on a line.
 
+use std::iter::repeat;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aho_corasick::automaton::{Automaton, OverlappingState};
 use aho_corasick::dfa::DFA;
 use aho_corasick::nfa::noncontiguous::NFA;
+use foldhash::HashMap;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 use smallvec::SmallVec;
 
 use super::Marks;
 use super::schema;
+use crate::records::text::contains;
 
 /// The names that a pattern's groups may have.
 pub const GROUPS: [&str; 14] = [
@@ -31,18 +34,11 @@ pub const GROUPS: [&str; 14] = [
 ];
 
 /// A DFA searches several times faster, but building it would slow a small log's start.
-const SEARCHES_BEFORE_DFA: usize = 4000;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Position {
-    Anywhere,
-    Start,
-    Whole,
-    Never,
-}
+const SEARCHES_BEFORE_DFA: usize = 2000;
 
 pub struct Rule {
     pub marks: Marks,
+    unless: Vec<String>,
     pattern: Option<String>,
     /// Compiled on first use: most logs need only a few.
     regex: OnceLock<Option<Regex>>,
@@ -64,79 +60,96 @@ impl Rule {
     }
 }
 
+/// All literals are in lower case.
 #[derive(Default)]
 pub struct RuleSet {
     rules: Vec<Rule>,
+    /// The literals that may stand anywhere, and the rule of each.
     literals: Vec<String>,
-    /// For each literal: its rule, and where it must stand.
-    owners: Vec<(usize, Position)>,
+    owners: Vec<usize>,
+    /// By their first byte, the literals that a text starts with: rule, and whether it is all of the text.
+    openings: HashMap<u8, Vec<(String, usize, bool)>>,
     nfa: OnceLock<Option<NFA>>,
     dfa: OnceLock<Option<DFA>>,
     searches: AtomicUsize,
 }
 
+type Hits = SmallVec<[usize; 8]>;
+
 impl RuleSet {
     pub fn add(&mut self, rule: schema::Rule) {
-        let lists = [
-            (rule.contains, Position::Anywhere),
-            (rule.starts, Position::Start),
-            (rule.equals, Position::Whole),
-            (rule.unless, Position::Never),
-        ];
-        for (literals, position) in lists {
-            self.owners.extend(literals.iter().map(|_| (self.rules.len(), position)));
-            self.literals.extend(literals);
+        let lower = |literals: Vec<String>| {
+            literals.into_iter().map(|mut literal| {
+                literal.make_ascii_lowercase();
+                literal
+            })
+        };
+        (self.nfa, self.dfa) = Default::default();
+        let index = self.rules.len();
+        self.literals.extend(lower(rule.contains));
+        self.owners.resize(self.literals.len(), index);
+        for (literal, whole) in
+            lower(rule.starts).zip(repeat(false)).chain(lower(rule.equals).zip(repeat(true)))
+        {
+            self.openings
+                .entry(literal.bytes().next().unwrap_or(0))
+                .or_default()
+                .push((literal, index, whole));
         }
         let marks = rule.means.into_iter().map(Marks::from).collect();
+        let pattern = rule.pattern.map(toml::Spanned::into_inner);
         self.rules.push(Rule {
             marks,
-            pattern: rule.pattern.map(toml::Spanned::into_inner),
+            unless: lower(rule.unless).collect(),
+            pattern,
             regex: OnceLock::new(),
         });
     }
 
     /// The rules whose literals fit `text`, in any letter case, the last one loaded first.
     pub fn candidates(&self, text: &[u8]) -> impl Iterator<Item = &Rule> + use<'_> {
+        let mut text = SmallVec::<[u8; 512]>::from_slice(text);
+        text.make_ascii_lowercase();
         let nfa = self.nfa.get_or_init(|| {
-            NFA::builder()
-                .ascii_case_insensitive(true)
-                .prefilter(false)
-                .dense_depth(2)
-                .build(&self.literals)
-                .ok()
+            NFA::builder().prefilter(false).dense_depth(1).build(&self.literals).ok()
         });
         let is_worth_it = self.dfa.get().is_some()
             || self.searches.fetch_add(1, Ordering::Relaxed) > SEARCHES_BEFORE_DFA;
         let dfa = is_worth_it.then(|| {
             self.dfa.get_or_init(|| DFA::builder().build_from_noncontiguous(nfa.as_ref()?).ok())
         });
-        let hits = match (dfa, nfa) {
-            (Some(Some(dfa)), _) => self.search(dfa, text),
-            (_, Some(nfa)) => self.search(nfa, text),
-            _ => SmallVec::new(),
+        let mut hits = match (dfa, nfa) {
+            (Some(Some(dfa)), _) => self.search(dfa, &text),
+            (_, Some(nfa)) => self.search(nfa, &text),
+            _ => Hits::new(),
         };
+        let openings =
+            text.first().and_then(|first| self.openings.get(first)).into_iter().flatten();
+        let fits = |(literal, _, whole): &&(String, usize, bool)| {
+            text.get(1) == literal.as_bytes().get(1).or(text.get(1))
+                && text.starts_with(literal.as_bytes())
+                && (!whole || text.len() == literal.len())
+        };
+        hits.extend(openings.filter(fits).map(|(_, rule, _)| *rule));
+        hits.sort_unstable();
+        hits.dedup();
+        hits.retain(|rule| {
+            !self.rules[*rule].unless.iter().any(|literal| contains(&text, literal.as_bytes()))
+        });
         hits.into_iter().rev().map(|rule| &self.rules[rule])
     }
 
-    fn search(&self, automaton: &impl Automaton, text: &[u8]) -> SmallVec<[usize; 8]> {
-        let (mut hits, mut vetoes) = (SmallVec::<[usize; 8]>::new(), SmallVec::<[usize; 8]>::new());
+    fn search(&self, automaton: &impl Automaton, text: &[u8]) -> Hits {
+        let mut hits = Hits::new();
         let (input, mut state) = (text.into(), OverlappingState::start());
         while automaton.try_find_overlapping(&input, &mut state).is_ok()
             && let Some(found) = state.get_match()
         {
-            let (rule, position) = self.owners[found.pattern()];
-            let list = match position {
-                Position::Never => &mut vetoes,
-                Position::Start if found.start() > 0 => continue,
-                Position::Whole if found.len() < text.len() => continue,
-                _ => &mut hits,
-            };
-            if !list.contains(&rule) {
-                list.push(rule);
+            let rule = self.owners[found.pattern()];
+            if !hits.contains(&rule) {
+                hits.push(rule);
             }
         }
-        hits.retain(|rule| !vetoes.contains(rule));
-        hits.sort_unstable();
         hits
     }
 }

@@ -44,7 +44,7 @@ pub trait Sink {
         &NO_CONTEXTS
     }
     fn record(&mut self, place: &Place, record: &Record<'_>);
-    /// A further line of the stream's last record, which was a warning or worse.
+    /// A line without a header, which may say more of the stream's last record.
     fn trace(&mut self, _place: &Place, _line: &[u8]) {}
     /// A line without a header with which a process died.
     fn crash(&mut self, _place: &Place) {}
@@ -93,6 +93,8 @@ struct Pending {
     /// Whether any text may continue the last record.
     in_trace: bool,
     in_printf: bool,
+    /// Whether there has been a record with a header.
+    has_record: bool,
 }
 
 #[derive(Default)]
@@ -192,6 +194,8 @@ impl<S: Sink> Decoder<'_, S> {
             }
         } else if let Some((time, rest)) = leading_time(line) {
             self.after_time(time, rest, &mut record, envelope, depth);
+        } else if line.first() == Some(&b'[') && console::parse_bracketed(line, &mut record) {
+            self.emit(&mut record, &envelope);
         } else if starts_with_key(line) && logfmt::parse(line, &mut record) {
             self.emit(&mut record, &envelope);
         } else if let Some(rest) =
@@ -351,7 +355,13 @@ impl<S: Sink> Decoder<'_, S> {
             self.tally.refused = Some(Limit::JsonDepth);
         } else if envelope.time.is_missing() {
             self.tally.unparsed += 1;
+            if pending.has_record {
+                self.sink.trace(&self.place, line);
+            }
         } else {
+            if pending.has_record {
+                self.sink.trace(&self.place, line);
+            }
             let mut record = Record { level: envelope.level, ..Record::default() };
             // zerolog's console gives only the minute, so its lines need a wrapper's time.
             let after_clock = super::text::split_once(line, b' ')
@@ -386,6 +396,7 @@ impl<S: Sink> Decoder<'_, S> {
     fn deliver(&mut self, place: &Place, record: &Record<'_>) {
         let headed = record.syntax != Syntax::Plain;
         let pending = &mut self.pending[place.stream];
+        pending.has_record |= headed;
         pending.in_trace = headed && record.level >= Level::Warning;
         pending.in_printf = record.syntax == Syntax::Klog && record.fields.is_empty();
         self.tally.headed += u64::from(headed);
@@ -472,7 +483,7 @@ fn is_trace(line: &[u8]) -> bool {
             && (contains(line, b".(") || line.contains(&b'/') && line.contains(&b'.')))
 }
 
-struct Discard;
+pub struct Discard;
 
 impl Sink for Discard {
     fn record(&mut self, _: &Place, _: &Record<'_>) {}

@@ -4,7 +4,7 @@ use wide::u8x32;
 
 use super::limits::MAX_JSON_DEPTH;
 use super::record::{Field, Shape, Value};
-use super::text::string_end;
+use super::text::{split_string, string_end};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Damage {
@@ -93,58 +93,43 @@ pub fn nested_end(bytes: &[u8], mut at: usize) -> Result<usize, Damage> {
 
 /// The members of the object that `bytes` starts with.
 pub struct Members<'a> {
-    bytes: &'a [u8],
-    at: usize,
-    end: Option<Result<usize, Damage>>,
+    len: usize,
+    rest: &'a [u8],
+    end: Result<usize, Damage>,
 }
 
 impl<'a> Members<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        let end = (bytes.first() != Some(&b'{')).then_some(Err(Damage::Malformed));
-        Self { bytes, at: 1, end }
+        Self {
+            len: bytes.len(),
+            rest: bytes.strip_prefix(b"{").unwrap_or_default(),
+            end: Err(Damage::Malformed),
+        }
     }
 
     /// What follows the members taken so far.
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
-        self.bytes.get(self.at..).unwrap_or_default()
+        self.rest
     }
 
     /// Steps over whole members.
     #[inline]
     pub fn step_over(&mut self, bytes: usize) {
-        self.at += bytes;
+        self.rest = &self.rest[bytes..];
     }
 
     /// The length of the object, once all members have been taken.
     pub fn finish(&self) -> Result<usize, Damage> {
-        self.end.unwrap_or(Err(Damage::Malformed))
+        self.end
     }
 
-    #[inline(always)]
-    fn member(&mut self) -> Result<Option<Field<'a>>, Damage> {
-        let bytes = self.bytes;
-        let mut at = self.at;
-        loop {
-            match bytes.get(at) {
-                Some(b'"') => break,
-                Some(b',' | 0..=b' ') => at += 1,
-                Some(b'}') => {
-                    self.end = Some(Ok(at + 1));
-                    return Ok(None);
-                }
-                _ => return Err(Damage::Malformed),
-            }
-        }
-        let (key_end, _) = string_end(bytes, at + 1).ok_or(Damage::Malformed)?;
-        let colon = skip_blanks(bytes, key_end + 1);
-        if bytes.get(colon) != Some(&b':') {
-            return Err(Damage::Malformed);
-        }
-        let (value, end) = value_at(bytes, skip_blanks(bytes, colon + 1))?;
-        self.at = end + usize::from(bytes.get(end) == Some(&b','));
-        Ok(Some(Field { key: &bytes[at + 1..key_end], value }))
+    /// Any value but a string that follows its colon closely.
+    fn other_value(&mut self, after_key: &'a [u8]) -> Option<(Value<'a>, &'a [u8])> {
+        let text = after_key.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
+        let (value, end) = value_at(text, 0).map_err(|damage| self.end = Err(damage)).ok()?;
+        Some((value, &text[end..]))
     }
 }
 
@@ -153,13 +138,24 @@ impl<'a> Iterator for Members<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Field<'a>> {
-        if self.end.is_some() {
-            return None;
-        }
-        self.member().unwrap_or_else(|damage| {
-            self.end = Some(Err(damage));
-            None
-        })
+        let mut rest = std::mem::take(&mut self.rest);
+        let (key, rest) = loop {
+            match rest {
+                [b',', b'"', key @ ..] | [b'"', key @ ..] => break split_string(key)?,
+                [b',' | 0..=b' ', after @ ..] => rest = after,
+                [b'}', after @ ..] => {
+                    self.end = Ok(self.len - after.len());
+                    return None;
+                }
+                _ => return None,
+            }
+        };
+        let value;
+        (value, self.rest) = match rest {
+            [b':', b'"', text @ ..] | [b':', b' ', b'"', text @ ..] => split_string(text)?,
+            _ => self.other_value(rest)?,
+        };
+        Some(Field { key: key.raw, value })
     }
 }
 

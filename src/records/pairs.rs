@@ -2,56 +2,41 @@
 
 use super::json::nested_end;
 use super::record::{Field, Shape, Value};
-use super::text::{find_either, string_end};
+use super::text::{find_either, position, split_string};
 
 /// The pairs of a text. A key is all that stands before its `=`, since klog's may hold blanks.
 pub struct Pairs<'a> {
-    text: &'a [u8],
-    at: usize,
+    rest: &'a [u8],
+    /// Whether the text ended inside a quoted value.
+    pub is_cut_short: bool,
 }
 
 impl<'a> Pairs<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0 }
-    }
-
-    /// Whether the text ended inside a quoted value.
-    pub fn is_cut_short(&self) -> bool {
-        self.at > self.text.len()
+        Self { rest: text, is_cut_short: false }
     }
 
     #[inline(always)]
-    fn quoted(&mut self, from: usize) -> Option<Value<'a>> {
-        let Some((end, escaped)) = string_end(self.text, from) else {
-            self.at = self.text.len() + 1;
-            return None;
-        };
-        self.at = end + 1;
-        Some(Value {
-            raw: &self.text[from..end],
-            shape: if escaped { Shape::Escaped } else { Shape::Quoted },
-        })
+    fn quoted(&mut self, text: &'a [u8]) -> Option<(Value<'a>, &'a [u8])> {
+        let found = split_string(text);
+        self.is_cut_short |= found.is_none();
+        found
     }
+}
 
-    #[inline(always)]
-    fn value(&mut self, from: usize) -> Option<Value<'a>> {
-        let text = self.text;
-        match text[from..] {
-            [b'"', ..] => return self.quoted(from + 1),
-            [b'{' | b'[', ..] if let Ok(end) = nested_end(text, from) => {
-                self.at = end;
-                return Some(Value { raw: &text[from..end], shape: Shape::Nested });
-            }
-            [b'<', b'\n', ..] => {
-                let end =
-                    memchr::memmem::find(&text[from..], b"\n >").map_or(text.len(), |at| from + at);
-                self.at = (end + 3).min(text.len());
-                return Some(Value::bare(text[from + 1..end].trim_ascii()));
-            }
-            _ => {}
+fn unquoted(text: &[u8]) -> (Value<'_>, &[u8]) {
+    match text {
+        [b'{' | b'[', ..] if let Ok(end) = nested_end(text, 0) => {
+            (Value { raw: &text[..end], shape: Shape::Nested }, &text[end..])
         }
-        self.at = find_either(text, from, b' ', b'\t').unwrap_or(text.len());
-        Some(Value::bare(&text[from..self.at]))
+        [b'<', b'\n', ..] => {
+            let end = memchr::memmem::find(text, b"\n >").unwrap_or(text.len());
+            (Value::bare(text[1..end].trim_ascii()), text.get(end + 3..).unwrap_or_default())
+        }
+        _ => {
+            let (raw, rest) = text.split_at(position(text, b' ', b'\t').unwrap_or(text.len()));
+            (Value::bare(raw), rest)
+        }
     }
 }
 
@@ -60,20 +45,17 @@ impl<'a> Iterator for Pairs<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Field<'a>> {
-        let mut start = self.at;
-        while *self.text.get(start)? <= b' ' {
-            start += 1;
-        }
-        let (key, equals) = if self.text[start] == b'"' {
-            (self.quoted(start + 1)?.raw, self.at)
-        } else {
-            let equals = find_either(self.text, start, b'=', b'=')?;
-            (&self.text[start..equals], equals)
+        let (key, rest) = match std::mem::take(&mut self.rest).trim_ascii_start() {
+            [b'"', key @ ..] => self.quoted(key).map(|(key, rest)| (key.raw, rest))?,
+            text => text.split_at(position(text, b'=', b'=')?),
         };
-        if self.text.get(equals) != Some(&b'=') {
-            return None;
-        }
-        Some(Field { key, value: self.value(equals + 1)? })
+        let value;
+        (value, self.rest) = match rest {
+            [b'=', b'"', text @ ..] => self.quoted(text)?,
+            [b'=', text @ ..] => unquoted(text),
+            _ => return None,
+        };
+        Some(Field { key, value })
     }
 }
 
@@ -82,7 +64,7 @@ pub fn spaced_pairs(mut text: &[u8]) -> impl Iterator<Item = Field<'_>> {
     std::iter::from_fn(move || {
         let mut pairs = Pairs::new(text);
         let mut field = pairs.next()?;
-        let mut end = pairs.at;
+        let mut end = text.len() - pairs.rest.len();
         if field.value.shape == Shape::Bare {
             let start = end - field.value.raw.len();
             end = first_key(&text[end..]).map_or(text.len(), |at| end + at);

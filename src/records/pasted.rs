@@ -8,7 +8,11 @@ use super::{Level, Stamp};
 
 /// Whether most of `head` is in lines that hold several records.
 pub fn is_pasted(head: &[u8]) -> bool {
-    let long_lines = head.split(|&b| b == b'\n').filter(|line| line.len() > 400).take(4);
+    let mut start = 0;
+    let lines = memchr::memchr_iter(b'\n', head)
+        .chain([head.len()])
+        .map(|end| &head[std::mem::replace(&mut start, end + 1)..end]);
+    let long_lines = lines.filter(|line| line.len() > 400.max(head.len() / 8));
     let crowded: usize =
         long_lines.filter(|line| starts(line).nth(2).is_some()).map(<[u8]>::len).sum();
     crowded > head.len() / 2

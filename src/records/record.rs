@@ -68,11 +68,16 @@ pub enum Level {
 
 impl Level {
     /// The level that a logger's word for it stands for, in any letter case.
-    #[inline]
+    #[inline(always)]
     pub fn parse(word: &[u8]) -> Option<Self> {
-        if matches!(word, b"info" | b"INFO") {
-            return Some(Self::Info);
+        match word {
+            b"info" | b"INFO" => Some(Self::Info),
+            b"debug" | b"DEBUG" => Some(Self::Debug),
+            _ => Self::parse_any(word),
         }
+    }
+
+    fn parse_any(word: &[u8]) -> Option<Self> {
         let mut lower = [0; 11];
         let letters = word.iter().take_while(|b| b.is_ascii_alphabetic()).count();
         // zap writes `Level(-5)` and slog `DEBUG+3`.
@@ -147,6 +152,8 @@ pub struct Record<'a> {
     pub logger: &'a [u8],
     pub message: Value<'a>,
     pub context: Context<'a>,
+    /// Its level is a number, as with pino and bunyan, whose `name` is the logger's.
+    pub is_bunyan: bool,
     /// All other fields in their order; keys may repeat.
     pub fields: SmallVec<[Field<'a>; 24]>,
 }
@@ -169,6 +176,16 @@ impl<'a> Record<'a> {
                 if self.level == Level::Unknown =>
             {
                 self.level = Level::parse(value.raw).unwrap_or_else(|| numbered_level(value.raw));
+                self.is_bunyan =
+                    value.shape == Shape::Bare && value.raw.first().is_some_and(u8::is_ascii_digit);
+            }
+            b"name"
+                if self.is_bunyan
+                    && self.logger.is_empty()
+                    && self.message.raw.is_empty()
+                    && self.field("hostname").is_some() =>
+            {
+                self.logger = value.raw
             }
             b"msg" | b"message" | b"M" | b"@m" | b"@message" | b"Message" | b"Msg"
                 if self.message.raw.is_empty() =>
@@ -182,6 +199,21 @@ impl<'a> Record<'a> {
                 self.logger = value.raw;
             }
             _ => self.fields.push(field),
+        }
+    }
+
+    /// Where no key is the message's own, finds what serves as one.
+    #[cold]
+    pub fn find_message(&mut self) {
+        if let Some(at) = self
+            .fields
+            .iter()
+            .position(|field| field.key == b"event" && field.value.shape != Shape::Nested)
+        {
+            self.message = self.fields.remove(at).value;
+        } else if let Some(field) = self.fields.iter().find(|field| field.key.contains(&b' ')) {
+            // go-kit's `"start reconcile"=shop/web`.
+            self.message = Value::bare(field.key);
         }
     }
 

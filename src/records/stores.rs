@@ -84,9 +84,10 @@ pub fn unwrap<'a>(
 }
 
 /// The labels of a record into which a shipper merged its own fields.
+#[inline]
 pub fn merged_labels<'a>(record: &Record<'a>, envelope: &mut Envelope<'a>) {
     if let Some(labels) =
-        record.fields.iter().rev().take(4).find(|field| field.key == b"kubernetes")
+        record.fields.iter().rev().take(3).find(|field| field.key == b"kubernetes")
     {
         Members::new(labels.value.raw).for_each(|label| envelope.label(label.key, label.value.raw));
     }

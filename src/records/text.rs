@@ -2,42 +2,61 @@
 
 use wide::u8x16;
 
-/// The first of two bytes at or after `from`.
+use super::{Shape, Value};
+
+#[inline(always)]
+fn hits(chunk: &[u8; 16], one: u8, other: u8) -> u32 {
+    let chunk = u8x16::from_array(*chunk);
+    (chunk.simd_eq(u8x16::splat(one)) | chunk.simd_eq(u8x16::splat(other))).to_bitmask() as u32
+}
+
+/// The first of two bytes.
 ///
 /// Log strings are a few bytes long, so this is inlined where `memchr2` would cost a call.
 #[inline(always)]
-pub fn find_either(bytes: &[u8], mut from: usize, one: u8, other: u8) -> Option<usize> {
-    while let Some(chunk) = bytes.get(from..).and_then(<[u8]>::first_chunk::<16>) {
-        let chunk = u8x16::from_array(*chunk);
-        let hits =
-            (chunk.simd_eq(u8x16::splat(one)) | chunk.simd_eq(u8x16::splat(other))).to_bitmask();
-        if hits != 0 {
-            return Some(from + hits.trailing_zeros() as usize);
+pub fn position(bytes: &[u8], one: u8, other: u8) -> Option<usize> {
+    let mut rest = bytes;
+    while let Some((chunk, after)) = rest.split_first_chunk() {
+        if let found @ 1.. = hits(chunk, one, other) {
+            return Some(bytes.len() - rest.len() + found.trailing_zeros() as usize);
         }
-        from += 16;
+        rest = after;
     }
-    let left = bytes.len().checked_sub(from)?;
-    let Some(last) = bytes.last_chunk::<16>() else {
-        return bytes[from..].iter().position(|&b| b == one || b == other).map(|at| from + at);
-    };
-    let last = u8x16::from_array(*last);
-    let hits = (last.simd_eq(u8x16::splat(one)) | last.simd_eq(u8x16::splat(other))).to_bitmask()
-        >> (16 - left);
-    (hits != 0).then(|| from + hits.trailing_zeros() as usize)
+    match bytes.last_chunk() {
+        Some(last) => Some(hits(last, one, other))
+            .filter(|&found| found != 0)
+            .map(|found| bytes.len() - 16 + found.trailing_zeros() as usize),
+        None => bytes.iter().position(|&b| b == one || b == other),
+    }
+}
+
+/// The first of two bytes at or after `from`.
+#[inline(always)]
+pub fn find_either(bytes: &[u8], from: usize, one: u8, other: u8) -> Option<usize> {
+    position(bytes.get(from..)?, one, other).map(|at| from + at)
+}
+
+/// Takes what follows an opening quote; gives the string, and what follows its closing quote.
+#[inline(always)]
+pub fn split_string(text: &[u8]) -> Option<(Value<'_>, &[u8])> {
+    match text.split_at_checked(position(text, b'"', b'\\')?)? {
+        (raw, [b'"', rest @ ..]) => Some((Value { raw, shape: Shape::Quoted }, rest)),
+        (plain, _) => split_escaped(text, plain.len()),
+    }
+}
+
+fn split_escaped(text: &[u8], mut at: usize) -> Option<(Value<'_>, &[u8])> {
+    while text[at] != b'"' {
+        at = find_either(text, at + 2, b'"', b'\\')?;
+    }
+    Some((Value { raw: &text[..at], shape: Shape::Escaped }, &text[at + 1..]))
 }
 
 /// The closing quote of the string whose content starts at `from`, and whether it has escapes.
 #[inline(always)]
-pub fn string_end(bytes: &[u8], mut from: usize) -> Option<(usize, bool)> {
-    let mut escaped = false;
-    loop {
-        let at = find_either(bytes, from, b'"', b'\\')?;
-        if bytes[at] == b'"' {
-            return Some((at, escaped));
-        }
-        escaped = true;
-        from = at + 2;
-    }
+pub fn string_end(bytes: &[u8], from: usize) -> Option<(usize, bool)> {
+    split_string(bytes.get(from..)?)
+        .map(|(value, _)| (from + value.raw.len(), value.shape == Shape::Escaped))
 }
 
 /// Appends the content of a JSON or Go string. Bytes that are not UTF-8 pass through.

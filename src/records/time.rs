@@ -93,14 +93,11 @@ impl Stamp {
     }
 
     /// The time that `text` starts with, and the rest.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<(Self, &[u8])> {
         let (rest, stamp) = match text {
             [b'0'..=b'9', _, _, _, b'-' | b'/', ..] => calendar(text),
-            [b'0'..=b'9', _, b':', ..] => time_of_day(text),
-            [b'0'..=b'9', ..] => epoch(text),
-            [b'A'..=b'Z', _, _, b' ', ..] => month_and_day(text),
-            [b'-', b'0'..=b'9', b'.', ..] => epoch(&text[1..]).map(|(rest, _)| (rest, Self::BAD)),
+            [b'0'..=b'9' | b'A'..=b'Z' | b'-', ..] => uncommon(text),
             _ => return None,
         }
         .ok()?;
@@ -110,9 +107,7 @@ impl Stamp {
     /// klog's `mmdd hh:mm:ss.uuuuuu`.
     #[inline]
     pub fn parse_klog(text: &[u8]) -> Option<(Self, &[u8])> {
-        let (rest, date) = digits::<4>(text).ok()?;
-        let (rest, clock) = clock(rest.strip_prefix(b" ")?).ok()?;
-        Some((on_day(STAND_IN_YEAR, date / 100, date % 100, clock, Known::NoYear), rest))
+        by_minute::<10>(text, Known::NoYear, klog_minute).ok().map(|(rest, stamp)| (stamp, rest))
     }
 
     #[inline]
@@ -199,93 +194,123 @@ struct Clock {
     whole_seconds: bool,
 }
 
-/// Fixed-width numbers with one byte between them, as in `10:00:00` or `2025-03-04`.
-#[inline(always)]
-fn triple<const FIRST: usize>(input: &[u8]) -> Parsed<'_, (u32, u32, u32)> {
-    let (rest, first) = digits::<FIRST>(input)?;
-    let (rest, second) = digits::<2>(rest.get(1..).unwrap_or_default())?;
-    let (rest, third) = digits::<2>(rest.get(1..).unwrap_or_default())?;
-    Ok((rest, (first, second, third)))
+fn hour_and_minute(input: &[u8]) -> Parsed<'_, Option<Micros>> {
+    let time = |(hour, _, minute)| {
+        (hour < 24 && minute < 60).then(|| Micros::from(hour * 60 + minute) * 60 * SECOND)
+    };
+    (digits::<2>, char(':'), digits::<2>).map(time).parse(input)
 }
 
+/// `:ss`, with any fraction.
 #[inline(always)]
-fn clock(input: &[u8]) -> Parsed<'_, Clock> {
-    let [_, _, b':', _, _, b':', ..] = input else { return Err(nom::Err::Error(())) };
-    let (mut rest, (hour, minute, second)) = triple::<2>(input)?;
-    let mut micros = Micros::from(hour * 3600 + minute * 60 + second) * SECOND;
+fn seconds_part(input: &[u8]) -> Parsed<'_, Clock> {
+    let (mut rest, second) = digits::<2>(input.strip_prefix(b":").unwrap_or_default())?;
+    let mut micros = second * 1_000_000;
     let whole_seconds = !matches!(rest, [b'.' | b',', b'0'..=b'9', ..]);
     if !whole_seconds {
         rest = &rest[1..];
-        let mut place = 0;
-        while let [digit @ b'0'..=b'9', tail @ ..] = rest {
-            micros += Micros::from(digit - b'0')
-                * [100_000, 10_000, 1000, 100, 10, 1].get(place).unwrap_or(&0);
-            place += 1;
-            rest = tail;
+        for worth in [100_000, 10_000, 1000, 100, 10, 1, 0, 0, 0, 0, 0, 0] {
+            let [digit @ b'0'..=b'9', tail @ ..] = rest else { break };
+            (micros, rest) = (micros + u32::from(digit - b'0') * worth, tail);
         }
     }
-    let exists = hour < 24 && minute < 60 && second <= 60;
-    Ok((rest, Clock { micros: exists.then_some(micros), whole_seconds }))
+    Ok((rest, Clock { micros: (second <= 60).then_some(micros.into()), whole_seconds }))
 }
 
+fn clock(input: &[u8]) -> Parsed<'_, Clock> {
+    let (rest, (minute, clock)) = (hour_and_minute, seconds_part).parse(input)?;
+    Ok((
+        rest,
+        Clock { micros: minute.zip(clock.micros).map(|(minute, second)| minute + second), ..clock },
+    ))
+}
+
+/// A stamp whose first `N` bytes give the minute, which is nearly always that of the line before.
 #[inline(always)]
-fn on_day(year: i32, month: u32, day: u32, clock: Clock, known: Known) -> Stamp {
+fn by_minute<const N: usize>(
+    input: &[u8],
+    known: Known,
+    minute: fn(&[u8]) -> Parsed<'_, Option<Micros>>,
+) -> Parsed<'_, Stamp> {
     thread_local! {
-        /// Nearly every line has the date of the one before.
-        static LAST: Cell<(u32, Option<i32>)> = const { Cell::new((0, None)) };
+        static LAST: Cell<([u8; 16], Option<Micros>)> = const { Cell::new(([0; 16], None)) };
     }
-    let date = year as u32 * 10_000 + month * 100 + day;
-    if LAST.get().0 != date {
-        LAST.set((
-            date,
-            NaiveDate::from_ymd_opt(year, month, day).map(|date| date.to_epoch_days()),
-        ));
+    let (head, rest) = input.split_first_chunk::<N>().ok_or(nom::Err::Error(()))?;
+    let mut text = [0; 16];
+    text[..N].copy_from_slice(head);
+    if LAST.get().0 != text {
+        LAST.set((text, minute(head)?.1));
     }
-    match (LAST.get().1, clock.micros) {
-        (Some(days), Some(time)) => Stamp {
-            micros: Micros::from(days) * DAY + time,
-            known,
-            whole_seconds: clock.whole_seconds,
-            zone_minutes: 0,
-        },
-        _ => Stamp::BAD,
-    }
+    let (rest, Clock { micros, whole_seconds }) = seconds_part(rest)?;
+    let micros = LAST.get().1.zip(micros).map(|(minute, second)| minute + second);
+    Ok((
+        rest,
+        micros.map_or(Stamp::BAD, |micros| Stamp { micros, known, whole_seconds, zone_minutes: 0 }),
+    ))
+}
+
+fn midnight(year: i32, month: u32, day: u32) -> Option<Micros> {
+    NaiveDate::from_ymd_opt(year, month, day).map(|date| Micros::from(date.to_epoch_days()) * DAY)
+}
+
+fn calendar_minute(input: &[u8]) -> Parsed<'_, Option<Micros>> {
+    let date = (digits::<4>, one_of("-/"), digits::<2>, one_of("-/"), digits::<2>)
+        .map(|(year, _, month, _, day)| midnight(year as i32, month, day));
+    (date, one_of("T t"), hour_and_minute).map(|(date, _, time)| Some(date? + time?)).parse(input)
+}
+
+fn klog_minute(input: &[u8]) -> Parsed<'_, Option<Micros>> {
+    (digits::<2>, digits::<2>, char(' '), hour_and_minute)
+        .map(|(month, day, _, time)| Some(midnight(STAND_IN_YEAR, month, day)? + time?))
+        .parse(input)
+}
+
+fn on_day(year: i32, month: u32, day: u32, clock: Clock, known: Known) -> Stamp {
+    let stamp = |(date, time)| Stamp {
+        micros: date + time,
+        known,
+        whole_seconds: clock.whole_seconds,
+        zone_minutes: 0,
+    };
+    midnight(year, month, day).zip(clock.micros).map_or(Stamp::BAD, stamp)
 }
 
 #[inline(always)]
 fn zone(input: &[u8]) -> Parsed<'_, i16> {
     match input {
         [b'Z' | b'z', rest @ ..] | [b' ', b'U', b'T', b'C', rest @ ..] => Ok((rest, 0)),
-        _ => {
-            let minutes = preceded(opt(char(':')), digits::<2>);
-            let (rest, (_, sign, hours, minutes)) =
-                (opt(char(' ')), one_of("+-"), digits::<2>, minutes).parse(input)?;
-            let offset = (hours * 60 + minutes) as i16;
-            Ok((
-                rest.strip_prefix(b" UTC").unwrap_or(rest),
-                if sign == '-' { -offset } else { offset },
-            ))
-        }
+        [b'+' | b'-', ..] | [b' ', b'+' | b'-', ..] => offset(input),
+        _ => Err(nom::Err::Error(())),
     }
 }
 
+fn offset(input: &[u8]) -> Parsed<'_, i16> {
+    let minutes = preceded(opt(char(':')), digits::<2>);
+    let (rest, (_, sign, hours, minutes)) =
+        (opt(char(' ')), one_of("+-"), digits::<2>, minutes).parse(input)?;
+    let offset = (hours * 60 + minutes) as i16;
+    Ok((rest.strip_prefix(b" UTC").unwrap_or(rest), if sign == '-' { -offset } else { offset }))
+}
+
 /// RFC 3339 and its looser relatives: a blank for the `T`, slashes, a comma, no zone.
-#[inline(always)]
+#[inline]
 fn calendar(input: &[u8]) -> Parsed<'_, Stamp> {
-    let (rest, (year, month, day)) = triple::<4>(input)?;
-    let [b'T' | b' ' | b't', rest @ ..] = rest else { return Err(nom::Err::Error(())) };
-    let (rest, clock) = clock(rest)?;
-    let (rest, zone) = zone(rest).map_or((rest, None), |(rest, zone)| (rest, Some(zone)));
-    let mut stamp = on_day(
-        year as i32,
-        month,
-        day,
-        clock,
-        if zone.is_some() { Known::All } else { Known::NoZone },
-    );
-    stamp.zone_minutes = zone.unwrap_or(0);
-    stamp.micros -= Micros::from(stamp.zone_minutes) * 60 * SECOND;
+    let (rest, mut stamp) = by_minute::<16>(input, Known::NoZone, calendar_minute)?;
+    let Ok((rest, minutes)) = zone(rest) else { return Ok((rest, stamp.checked())) };
+    if stamp.is_dated() {
+        (stamp.known, stamp.zone_minutes) = (Known::All, minutes);
+        stamp.micros -= Micros::from(minutes) * 60 * SECOND;
+    }
     Ok((rest, stamp.checked()))
+}
+
+fn uncommon(text: &[u8]) -> Parsed<'_, Stamp> {
+    match text {
+        [b'0'..=b'9', _, b':', ..] => time_of_day(text),
+        [b'A'..=b'Z', _, _, b' ', ..] => month_and_day(text),
+        [b'-', b'0'..=b'9', b'.', ..] => epoch(&text[1..]).map(|(rest, _)| (rest, Stamp::BAD)),
+        _ => epoch(text),
+    }
 }
 
 fn time_of_day(input: &[u8]) -> Parsed<'_, Stamp> {

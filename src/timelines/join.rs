@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
 use super::{Habits, Log, Timeline, outcomes, without_generated_suffix};
@@ -37,12 +37,14 @@ pub struct Container {
 /// Namespace, name, container, and the family of files where the pod is not known.
 type WorkloadKey = (String, String, String, String);
 
+type Workloads = IndexMap<WorkloadKey, Workload>;
+
 #[derive(Default)]
 struct Workload {
     containers: BTreeMap<Stream, Vec<(Life, Process)>>,
     /// Each with the number of its pod.
     tracks: Vec<(usize, Track)>,
-    pods: Vec<String>,
+    pods: IndexSet<String>,
     zap_json: bool,
 }
 
@@ -50,7 +52,7 @@ impl Run {
     pub fn of(mut readings: Vec<Reading>) -> Self {
         readings.sort_by(|a, b| (&a.origin, &a.source.path).cmp(&(&b.origin, &b.source.path)));
         let mut run = Self::default();
-        let mut workloads: BTreeMap<WorkloadKey, Workload> = BTreeMap::new();
+        let mut workloads: Workloads = Workloads::default();
         for Reading { origin, source, content } in readings {
             match content {
                 Content::Skipped(reason) => {
@@ -81,7 +83,7 @@ impl Run {
 }
 
 fn add_log(
-    workloads: &mut BTreeMap<WorkloadKey, Workload>,
+    workloads: &mut Workloads,
     origin: &Origin,
     source: &Source,
     streams: Vec<(Stream, Process)>,
@@ -112,10 +114,7 @@ fn add_log(
             family,
         );
         let workload = workloads.entry(key).or_default();
-        let pod = workload.pods.iter().position(|pod| *pod == place.pod).unwrap_or_else(|| {
-            workload.pods.push(place.pod.clone());
-            workload.pods.len() - 1
-        });
+        let (pod, _) = workload.pods.insert_full(place.pod.clone());
         workload.zap_json |= source.format.as_deref() == Some("zap-json");
         workload.tracks.extend(tracks.into_iter().map(|track| (pod, track)));
         workload.containers.entry(place).or_default().push((origin.life, process));
@@ -273,9 +272,11 @@ impl Timeline {
         });
         let controller = known(&identity.controller).or_else(logger);
         let (passes, failures, changes, quotes, clues, story) = Default::default();
+        let is_singleton = object.is_none() && !identity.controller.is_empty();
         Self {
             controller,
             object,
+            is_singleton,
             log,
             habits,
             passes,

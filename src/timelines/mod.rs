@@ -27,6 +27,8 @@ use crate::report::ObjectRef;
 pub(crate) struct Timeline {
     pub controller: Option<String>,
     pub object: Option<ObjectRef>,
+    /// Its controller runs passes for no object at all.
+    pub is_singleton: bool,
     pub log: Arc<Log>,
     /// What the other objects of its controller show.
     pub habits: Arc<Habits>,

@@ -5,7 +5,7 @@ use crate::records::contexts::{Context, Contexts};
 use crate::records::json::Members;
 use crate::records::pairs::{Pairs, first_key, spaced_pairs};
 use crate::records::text::{contains, find_either, first_word, split_once};
-use crate::records::{Level, Record, Syntax, Value};
+use crate::records::{Level, Record, Stamp, Syntax, Value};
 
 /// Parses what follows the time. Says whether it is a whole record.
 #[inline]
@@ -24,6 +24,17 @@ pub fn parse<'a>(
     let rest = find_level(after_time.trim_ascii_start(), record)?;
     parse_spaced(rest, record, contexts);
     Some(true)
+}
+
+/// A header in one pair of brackets: env_logger's `[time LEVEL target]`, Serilog's `[time LVL]`.
+pub fn parse_bracketed<'a>(line: &'a [u8], record: &mut Record<'a>) -> bool {
+    let Some((header, message)) = bracketed(line) else { return false };
+    let Some((time, rest)) = Stamp::parse(header) else { return false };
+    let (level, target) = first_word(rest.trim_ascii_start());
+    let Some(level) = Level::parse(level) else { return false };
+    (record.syntax, record.time, record.level, record.logger) = (Syntax::Text, time, level, target);
+    split_trailing_pairs(message, record);
+    true
 }
 
 /// zap: `[logger⇥][caller⇥]message[⇥{fields}]`.

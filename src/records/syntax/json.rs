@@ -2,6 +2,7 @@
 
 use crate::records::contexts::Contexts;
 use crate::records::json::{Damage, Members, elements};
+use crate::records::text::split_once;
 use crate::records::{Field, Level, Record, Shape, Syntax, Value};
 
 /// Parses the object that `line` starts with, and gives its length.
@@ -30,6 +31,9 @@ pub fn parse<'a>(
             members.step_over(known);
         }
     }
+    if record.message.raw.is_empty() && record.level != Level::Unknown {
+        record.find_message();
+    }
     record.syntax = match line {
         [b'{', b'"', b't', b's', b'"', ..] if record.level == Level::Unknown => Syntax::KlogJson,
         _ if is_zap(line) => Syntax::ZapJson,
@@ -43,16 +47,22 @@ pub fn parse<'a>(
 }
 
 /// zap writes `level` and then `ts`.
+#[inline]
 fn is_zap(line: &[u8]) -> bool {
     let Some(rest) = line.strip_prefix(br#"{"level":"#) else { return false };
-    let comma = crate::records::text::find_either(rest, 0, b',', b',').unwrap_or(0);
-    rest[comma..].starts_with(br#","ts""#) || rest[comma..].starts_with(br#", "ts""#)
+    matches!(
+        split_once(rest, b','),
+        Some((_, [b'"', b't', b's', b'"', ..] | [b' ', b'"', b't', b's', b'"', ..]))
+    )
 }
 
 /// Lifts out the fields that loggers keep one level down.
 fn add_nested<'a>(field: Field<'a>, record: &mut Record<'a>) {
     match field.key {
-        b"fields" | b"mdc" | b"contextMap" | b"extra" | b"attributes" => {
+        b"fields" | b"mdc" | b"contextMap" | b"extra" | b"attributes" | b"json" | b"context"
+        | b"Properties"
+            if field.value.raw.starts_with(b"{") =>
+        {
             record.context = record.context.only_if_known();
             Members::new(field.value.raw).for_each(|inner| record.add(inner));
         }

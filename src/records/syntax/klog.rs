@@ -53,7 +53,7 @@ pub fn parse_body<'a>(body: &'a [u8], record: &mut Record<'a>, contexts: &Contex
     for field in &mut pairs {
         add(field, record);
     }
-    !pairs.is_cut_short()
+    !pairs.is_cut_short
 }
 
 #[inline(always)]

@@ -10,7 +10,10 @@ pub fn parse<'a>(line: &'a [u8], record: &mut Record<'a>) -> bool {
     for field in &mut pairs {
         record.add(field);
     }
-    !pairs.is_cut_short()
+    if record.message.raw.is_empty() {
+        record.find_message();
+    }
+    !pairs.is_cut_short
         && (!record.time.is_missing()
             || record.level != Level::Unknown
             || !record.message.raw.is_empty())
