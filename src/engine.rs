@@ -143,7 +143,7 @@ impl Engine {
         let audit_logs: Vec<&AuditLog> =
             self.audit.iter().chain(&run.audit_logs).map(|log| &**log).collect();
         let mut notes = Vec::new();
-        audit::prove(&audit_logs, &mut run.timelines, &mut notes);
+        audit::prove(&audit_logs, &self.reader.scope.times, &mut run.timelines, &mut notes);
         crate::timelines::select(&mut run.timelines, &self.settings);
         let mut findings = findings::detect(&run, &self.settings);
         findings.par_iter_mut().for_each(|(finding, timeline)| {

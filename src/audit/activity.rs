@@ -94,6 +94,8 @@ pub struct Side {
     pub own: bool,
     /// What it sets the first of the fields to.
     pub value: String,
+    /// Where both sides are one client: which of its controllers this is, if that can be told.
+    pub controller: Option<String>,
 }
 
 /// One object's writes, seen from one timeline.
@@ -245,6 +247,7 @@ impl View<'_> {
                 writer: self.log.writer_name(write.writer),
                 own: self.own.contains(&write.writer),
                 value: value.to_owned(),
+                controller: None,
             }),
             steady: false,
             controllers: Vec::new(),

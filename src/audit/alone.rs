@@ -123,7 +123,8 @@ impl Builder<'_> {
             true => write.to_status || !is_child,
             false => !write.to_status,
         };
-        let writes = family.writes(log);
+        let mut writes = family.writes(log);
+        writes.retain(|write| (self.whole.start..=self.whole.end).contains(&write.time));
         let mut clients: IndexMap<Text, (Vec<WriterId>, usize, bool), foldhash::fast::RandomState> =
             IndexMap::default();
         for write in writes.iter().filter(|write| counts(write)) {
@@ -177,6 +178,9 @@ impl Builder<'_> {
                 controllers_of: &|_| None,
             };
             case.judge(&mut timeline);
+            timeline
+                .changes
+                .retain(|change| (self.whole.start..=self.whole.end).contains(&change.time));
             if let Some(proof) = &mut timeline.proof {
                 proof.stands_alone = true;
                 // The client's own edits are new input, unless they are turns in a fight.

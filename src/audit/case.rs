@@ -44,7 +44,8 @@ impl Case<'_> {
         if count == 0 && !timeline.passes.is_empty() {
             return 0;
         }
-        let proof = self.proof();
+        let mut proof = self.proof();
+        proof.fights.iter_mut().for_each(|fight| self.tell_sides_apart(fight, timeline));
         let undoings = proof
             .fights
             .iter()
@@ -71,6 +72,18 @@ impl Case<'_> {
                 && !before.is_noop()
                 && timeline.log.end - last.end() < 2 * SECOND;
         }
+        // A slow pass whose new timestamp starts the next one at once is a loop, though too slow for a
+        // hot one. Calling it a change would hide it.
+        for (pair, tally) in timeline.passes.windows(2).zip(&mut tallies) {
+            let (length, pause) = (pair[0].end() - pair[0].start, pair[1].start - pair[0].end());
+            if tally.moved
+                && !tally.moved_content
+                && length > 2 * SECOND
+                && pause <= (length / 10).max(if self.windows.whole_seconds { SECOND } else { 0 })
+            {
+                (tally.moved, tally.doubt) = (false, true);
+            }
+        }
         for &pass in self.doubts {
             tallies[pass].doubt = true;
         }
@@ -87,8 +100,8 @@ impl Case<'_> {
     }
 
     fn overrule(&self, pass: &mut Pass, tally: Tally) {
-        if tally.new_input {
-            pass.marks |= Marks::NEW_INPUT;
+        if tally.new_input || tally.self_made_input {
+            pass.marks.set(Marks::NEW_INPUT, tally.new_input);
         }
         // A counter such as `2/5 ready` may follow something outside the cluster.
         let states_progress =
@@ -98,7 +111,7 @@ impl Case<'_> {
         } else if tally.moved || (tally.moved_shared && !pass.is_noop()) {
             pass.marks |= Marks::WROTE;
             pass.outcome = Outcome::Changed;
-        } else if tally.new_input || tally.undone_input {
+        } else if tally.new_input {
             pass.outcome = Outcome::Changed;
         } else if !(tally.doubt || tally.moved_shared || states_progress || may_have_written) {
             pass.marks -= Marks::WROTE | Marks::ADVANCED;
@@ -144,6 +157,28 @@ impl Case<'_> {
         }
         proof.wasted.sort_unstable();
         proof
+    }
+
+    /// Of two controllers in one process, this one sets the value that is written during its passes.
+    fn tell_sides_apart(&self, fight: &mut Fight, timeline: &Timeline) {
+        let [first, second] = &fight.controllers[..] else { return };
+        let names = if timeline.controller.as_ref() == Some(first) {
+            [first, second]
+        } else {
+            [second, first]
+        };
+        let during_passes = |side: usize| {
+            fight
+                .turns
+                .iter()
+                .filter(|turn| turn.1 == side && !self.windows.at(turn.0).is_empty())
+                .count()
+        };
+        let counts = [0, 1].map(during_passes);
+        if let Some(ours) = (0..2).find(|&side| counts[side] > 3 * counts[1 - side] + 1) {
+            fight.sides[ours].controller = Some(names[0].clone());
+            fight.sides[1 - ours].controller = Some(names[1].clone());
+        }
     }
 
     /// Adds the values that go back and forth, unless the log already shows some.

@@ -12,6 +12,7 @@ use super::log::Verb;
 
 static RECEIVED: LazyLock<Finder<'_>> =
     LazyLock::new(|| Finder::new(br#""requestReceivedTimestamp":"#));
+static COMPLETED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#""stageTimestamp":"#));
 static RESPONSE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#","responseObject":"#));
 
 static BODY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#"Object":"#));
@@ -63,7 +64,11 @@ pub fn is_audit_log(head: &[u8]) -> bool {
     // The first line may have been cut.
     head.split(|&byte| byte == b'\n').filter_map(json_part).take(2).any(|line| {
         let has = |key| member(line, &[key]).is_some();
-        has("auditID") && has("stage")
+        let is_event = || {
+            member(line, &["apiVersion"])
+                .is_some_and(|version| version.starts_with(b"\"audit.k8s.io/"))
+        };
+        has("stage") && (has("auditID") || is_event())
     })
 }
 
@@ -96,9 +101,11 @@ pub fn spanning(a: Option<(i64, i64)>, b: Option<(i64, i64)>) -> Option<(i64, i6
 
 impl Batch {
     fn take(&mut self, block: &[u8], line: &[u8]) {
-        let Some(stamp_at) = RECEIVED.find_iter(line).last() else { return };
-        let stamp = line[stamp_at + RECEIVED.needle().len()..].trim_ascii_start();
-        let Some(time) = time_of(stamp) else { return };
+        let find = |key: &Finder<'_>| {
+            key.find_iter(line).last().map(|at| (at, &line[at + key.needle().len()..]))
+        };
+        let Some((stamp_at, stamp)) = find(&RECEIVED).or_else(|| find(&COMPLETED)) else { return };
+        let Some(time) = time_of(stamp.trim_ascii_start()) else { return };
         self.events += 1;
         self.span = spanning(self.span, Some((time, time)));
         let mut event = Event { line: self.lines, time, ..Event::default() };

@@ -22,10 +22,12 @@ pub enum Claim {
 pub struct Tally {
     /// Someone else gave the object a new spec before it.
     pub new_input: bool,
-    /// Its spec changed before it, but only back to what it was in a fight.
-    pub undone_input: bool,
+    /// Its spec changed before it, but by the controller's own write or by a turn in a fight.
+    pub self_made_input: bool,
     /// A write of its own moved a resourceVersion.
     pub moved: bool,
+    /// One of those changed more than timestamps, or may have.
+    pub moved_content: bool,
     /// So did a write that another controller of the same process may have made.
     pub moved_shared: bool,
     /// It shares its second with a pass that moved one.
@@ -80,7 +82,7 @@ impl Join<'_> {
                 if let Some(tally) = tallies.get_mut(next).filter(|_| input != Some(false)) {
                     match input {
                         _ if self.undoings.binary_search(&time).is_ok() => {
-                            tally.undone_input = true
+                            tally.self_made_input = true
                         }
                         Some(_) => tally.new_input = true,
                         None => tally.touched = true,
@@ -115,11 +117,17 @@ impl Join<'_> {
             if !made.contains(&request) && made.len() < 64 {
                 made.push(request);
             }
+            if let Some(next) = tallies.get_mut(pass + 1) {
+                next.self_made_input |= to_itself && write.spec_changed == Some(true);
+            }
             let tally = &mut tallies[pass];
             tally.wrote_child |= !to_itself && write.may_have_moved();
             match write.effect {
                 Effect::Moved if self.shared.contains(&write.object) => tally.moved_shared = true,
-                Effect::Moved => tally.moved = true,
+                Effect::Moved => {
+                    tally.moved = true;
+                    tally.moved_content |= !self.log.changes_only_times(write);
+                }
                 Effect::Unknown => tally.doubt = true,
                 Effect::Unchanged | Effect::Refused => continue,
             }
@@ -137,7 +145,8 @@ impl Join<'_> {
 
     /// A test may edit objects as the same client that the controller runs as.
     fn is_edit(&self, write: &Write, time: i64) -> bool {
-        let outside = self.windows.whole_seconds || self.windows.at(time).is_empty();
+        let outside = is_person(self.log, write.writer)
+            && (self.windows.whole_seconds || self.windows.at(time).is_empty());
         write.effect == Effect::Moved
             && (write.verb == Verb::Create
                 || (outside

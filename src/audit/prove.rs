@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -19,8 +20,14 @@ const LONGEST_GAP_BETWEEN_FILES: i64 = 60 * SECOND;
 
 /// Overrules the log's own verdict on every pass that the audit logs cover.
 ///
-/// An audit log that is an input in its own right also gives timelines for the objects that no log names.
-pub fn prove(logs: &[&AuditLog], timelines: &mut Vec<Timeline>, notes: &mut Vec<String>) {
+/// An audit log that is an input in its own right also gives timelines, within `bounds`, for the
+/// objects that no log names.
+pub fn prove(
+    logs: &[&AuditLog],
+    bounds: &RangeInclusive<i64>,
+    timelines: &mut Vec<Timeline>,
+    notes: &mut Vec<String>,
+) {
     let Some((&first, others)) = logs.split_first() else { return };
     let mut log = Cow::Borrowed(first);
     for &other in others {
@@ -38,6 +45,9 @@ pub fn prove(logs: &[&AuditLog], timelines: &mut Vec<Timeline>, notes: &mut Vec<
         timelines.iter_mut().filter(|timeline| timeline.object.is_some()).collect();
     let claimed = judge(log, &covered, &mut named, notes);
     if logs.iter().any(|log| log.given.is_empty()) {
+        let clipped =
+            covered.iter().map(|&(from, to)| (from.max(*bounds.start()), to.min(*bounds.end())));
+        let covered: Vec<_> = clipped.filter(|(from, to)| from <= to).collect();
         timelines.extend(alone::timelines(log, &covered, &claimed, notes));
     }
     notes::on_writes(log, timelines, notes);

@@ -25,7 +25,11 @@ pub fn read(input: &Input, reader: &mut dyn Read) -> (AuditLog, Source) {
     let outcome =
         pump(reader, &Pool::default(), DEFAULT_BLOCK_SIZE, after_last_line, event::parse, absorb);
     source.unparsed_lines = lines - source.records - source.blank_lines;
-    source.error = outcome.err().map(|error| error.to_string());
+    let no_events = || {
+        "no audit event in it is whole and has a time; it needs one event on each line, as kube-apiserver writes them".to_owned()
+    };
+    source.error =
+        outcome.err().map(|error| error.to_string()).or((source.records == 0).then(no_events));
     let mut log = indexer.finish();
     log.files.push(File { path: input.path.clone(), span });
     (log, source)

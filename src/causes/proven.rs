@@ -134,8 +134,10 @@ impl<'a> Evidence<'a> {
                 [] => "two controllers of one process".to_owned(),
                 names => format!("the controllers {}", list(names)),
             };
+            let [one, other] = [(a, "one"), (b, "the other")]
+                .map(|(side, unknown)| side.controller.as_deref().unwrap_or(unknown));
             format!(
-                "{who}, both writing as {}, fight over {fields} of {object}: one sets {} and the other {}",
+                "{who}, both writing as {}, fight over {fields} of {object}: {one} sets {} and {other} sets {}",
                 a.writer, a.value, b.value
             )
         } else {
@@ -144,8 +146,11 @@ impl<'a> Evidence<'a> {
                 a.writer, a.value, b.writer, b.value
             )
         };
-        let mut writers = vec![a.writer.clone(), b.writer.clone()];
-        writers.dedup();
+        let writers = match &fight.controllers[..] {
+            _ if a.writer != b.writer => vec![a.writer.clone(), b.writer.clone()],
+            [] => vec![a.writer.clone()],
+            names => names.iter().map(|name| format!("{}, controller {name}", a.writer)).collect(),
+        };
         let sentence = format!("{what}, in {rate} writes a minute ({})", fight.place);
         Some(Cause {
             fields: fight.fields.clone(),

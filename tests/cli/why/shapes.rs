@@ -1,10 +1,13 @@
 //! Loops of shapes that the recording lacks, in composed audit logs.
 
+use chrono::SecondsFormat;
 use hotloop::report::Trigger;
 use serde_json::{Value, json};
 
-use super::recording::{LOOPS, assert_cause_names, events, finding, lines, proven};
-use crate::support::{alarms, scan};
+use super::recording::{
+    LOOPS, altered, assert_cause_names, events, finding, lines, log, proven, run_with, shift,
+};
+use crate::support::{alarms, run, scan};
 
 /// A patch of Deployment `shop/web`, or of its subresource, that leaves it as `object`.
 fn patch(second: usize, user: &str, subresource: &str, mut object: Value) -> Value {
@@ -86,4 +89,68 @@ fn a_child_with_no_owner_and_another_name_is_placed_by_time() {
     let report = proven(&events);
     assert_eq!(alarms(&report), LOOPS);
     assert_cause_names(finding(&report, "carts"), &["fight", "ConfigMap shop/basket"]);
+}
+
+#[test]
+fn two_controllers_of_one_process_are_told_apart_by_their_passes() {
+    let mut log = log();
+    let events = altered(events(), |event| {
+        if event["userAgent"] == "enforcer/v2.1.0" {
+            event["userAgent"] = "cache-operator/v1.0.0".into();
+            event["impersonatedUser"]["username"] =
+                "system:serviceaccount:shop:cache-operator".into();
+            for (message, seconds) in [("Checking policy", -0.002), ("Policy enforced", 0.002)] {
+                let mut line = json!({
+                    "level": "info", "ts": event["requestReceivedTimestamp"], "msg": message,
+                    "controller": "policy", "controllerKind": "ConfigMap", "namespace": "shop",
+                    "name": "carts-settings", "reconcileID": event["auditID"],
+                });
+                shift(&mut line["ts"], seconds, SecondsFormat::Micros);
+                log.push(line);
+            }
+        }
+    });
+    log.sort_by_key(|line| line["ts"].to_string());
+    let report = run_with(&[], &log, &[lines(&events).as_bytes()]).report();
+    for name in ["carts", "carts-settings"] {
+        assert_cause_names(
+            finding(&report, name),
+            &[r#"cache sets "lru""#, r#"policy sets "ttl""#],
+        );
+    }
+}
+
+#[test]
+fn generations_that_the_controller_makes_itself_are_no_new_input() {
+    let mut generations = 1..;
+    let log = altered(log(), |line| {
+        if line["name"] == "sessions" && line["msg"] == "Syncing cache" {
+            line["generation"] = generations.next().into();
+        }
+    });
+    let mut generations = 1..;
+    let events = altered(events(), |event| {
+        if event["objectRef"]["name"] == "sessions" {
+            event["objectRef"]["subresource"] = "".into();
+            event["responseObject"]["metadata"]["generation"] = generations.next().into();
+        }
+    });
+    assert!(!alarms(&scan(lines(&log))).contains(&"hot-loop sessions".to_owned()));
+    assert_eq!(alarms(&run_with(&[], &log, &[lines(&events).as_bytes()]).report()), LOOPS);
+}
+
+#[test]
+fn time_bounds_apply_to_an_audit_log_alone() {
+    let turn = |turn: usize| {
+        patch(
+            20 * turn,
+            ["deployer", "scaler"][turn % 2],
+            "",
+            json!({"spec": {"replicas": turn % 2}}),
+        )
+    };
+    let audit = lines(&(0..12).map(turn).collect::<Vec<_>>());
+    let since = |time| alarms(&run(&["--since", time, "--allow-empty"], &*audit).report());
+    assert_eq!(since("2025-03-04T10:00:30Z"), ["flapping web"]);
+    assert!(since("2025-03-04T10:03:00Z").is_empty());
 }
