@@ -234,7 +234,8 @@ impl View<'_> {
         let turns: Vec<_> =
             writes.iter().filter_map(|w| Some((w.time - self.skew, side_of(w)?))).collect();
         let handovers = turns.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
-        (handovers >= 2 * FEWEST && 4 * handovers >= 3 * turns.len())
+        let is_one_process = last.iter().all(|side| self.own.contains(&side.writer));
+        (!is_one_process && handovers >= 2 * FEWEST && 4 * handovers >= 3 * turns.len())
             .then(|| Fight { turns, ..self.between([(last[0], ""), (last[1], "")]) })
     }
 

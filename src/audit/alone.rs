@@ -181,6 +181,13 @@ impl Builder<'_> {
             timeline
                 .changes
                 .retain(|change| (self.whole.start..=self.whole.end).contains(&change.time));
+            // Without bodies, only the next update tells what one did, and the last has none.
+            if let [.., before, last] = &mut timeline.passes[..]
+                && before.is_noop()
+                && !last.has(Marks::WROTE | Marks::FAILED | Marks::NEW_INPUT)
+            {
+                last.outcome = before.outcome;
+            }
             if let Some(proof) = &mut timeline.proof {
                 proof.stands_alone = true;
                 // The client's own edits are new input, unless they are turns in a fight.

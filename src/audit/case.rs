@@ -66,24 +66,7 @@ impl Case<'_> {
             shared: &shared,
         }
         .tallies();
-        // The log may end before its last pass has written.
-        if let ([.., before, last], Some(tally)) = (&timeline.passes[..], tallies.last_mut()) {
-            tally.doubt |= last.is_within(before)
-                && !before.is_noop()
-                && timeline.log.end - last.end() < 2 * SECOND;
-        }
-        // A slow pass whose new timestamp starts the next one at once is a loop, though too slow for a
-        // hot one. Calling it a change would hide it.
-        for (pair, tally) in timeline.passes.windows(2).zip(&mut tallies) {
-            let (length, pause) = (pair[0].end() - pair[0].start, pair[1].start - pair[0].end());
-            if tally.moved
-                && !tally.moved_content
-                && length > 2 * SECOND
-                && pause <= (length / 10).max(if self.windows.whole_seconds { SECOND } else { 0 })
-            {
-                (tally.moved, tally.doubt) = (false, true);
-            }
-        }
+        self.add_doubts(timeline, &mut tallies);
         for &pass in self.doubts {
             tallies[pass].doubt = true;
         }
@@ -99,6 +82,28 @@ impl Case<'_> {
         count
     }
 
+    /// Marks the passes for which the log's own verdict is the safer one.
+    fn add_doubts(&self, timeline: &Timeline, tallies: &mut [Tally]) {
+        // The log may end before its last pass has written.
+        if let ([.., before, last], Some(tally)) = (&timeline.passes[..], tallies.last_mut()) {
+            tally.doubt |= last.is_within(before)
+                && !before.is_noop()
+                && timeline.log.end - last.end() < 2 * SECOND;
+        }
+        // A slow pass whose new timestamp starts the next one at once is a loop, though too slow for a
+        // hot one. Calling it a change would hide it.
+        for (pair, tally) in timeline.passes.windows(2).zip(tallies) {
+            let (length, pause) = (pair[0].end() - pair[0].start, pair[1].start - pair[0].end());
+            if tally.moved
+                && !tally.moved_content
+                && length > 2 * SECOND
+                && pause <= (length / 10).max(if self.windows.whole_seconds { SECOND } else { 0 })
+            {
+                (tally.moved, tally.doubt) = (false, true);
+            }
+        }
+    }
+
     fn overrule(&self, pass: &mut Pass, tally: Tally) {
         if tally.new_input || tally.self_made_input {
             pass.marks.set(Marks::NEW_INPUT, tally.new_input);
@@ -108,7 +113,9 @@ impl Case<'_> {
             pass.has(Marks::NEW_INPUT) || (pass.has(Marks::ADVANCED) && pass.progress != 0);
         let may_have_written = pass.has(Marks::WROTE) && (tally.near_move || !self.sees_children);
         if pass.outcome == Outcome::Error {
-        } else if tally.moved || (tally.moved_shared && !pass.is_noop()) {
+            return;
+        }
+        if tally.moved || (tally.moved_shared && !pass.is_noop()) {
             pass.marks |= Marks::WROTE;
             pass.outcome = Outcome::Changed;
         } else if tally.new_input {

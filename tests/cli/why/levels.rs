@@ -2,8 +2,8 @@
 
 use hotloop::report::{Basis, Trigger};
 
-use super::recording::{LOOPS, assert_cause_names, assert_noted, finding, proven, without};
-use crate::support::alarms;
+use super::recording::{LOOPS, assert_cause_names, assert_noted, finding, lines, proven, without};
+use crate::support::{alarms, scan};
 
 #[test]
 fn metadata_gives_verdicts_and_writers_but_no_fields() {
@@ -33,4 +33,10 @@ fn requests_give_the_fields_too() {
     assert_eq!(alarms(&report), LOOPS);
     assert_eq!(finding(&report, "sessions").fields, ["status.conditions[Ready].lastHeartbeatTime"]);
     assert_eq!(finding(&report, "carts").fields, ["data.eviction"]);
+}
+
+#[test]
+fn alone_at_metadata_a_loop_is_still_going_although_its_last_effect_is_unknown() {
+    let report = scan(lines(&without(&["requestObject", "responseObject"])));
+    assert!(finding(&report, "stock").ongoing);
 }

@@ -1,6 +1,6 @@
 //! Loops of shapes that the recording lacks, in composed audit logs.
 
-use chrono::SecondsFormat;
+use chrono::{DateTime, SecondsFormat};
 use hotloop::report::Trigger;
 use serde_json::{Value, json};
 
@@ -153,4 +153,18 @@ fn time_bounds_apply_to_an_audit_log_alone() {
     let since = |time| alarms(&run(&["--since", time, "--allow-empty"], &*audit).report());
     assert_eq!(since("2025-03-04T10:00:30Z"), ["flapping web"]);
     assert!(since("2025-03-04T10:03:00Z").is_empty());
+}
+
+#[test]
+fn slow_passes_that_start_each_other_with_a_timestamp_stay_a_loop() {
+    let start = DateTime::parse_from_rfc3339(log()[0]["ts"].as_str().unwrap()).unwrap();
+    let slow_down = |time: &mut Value| {
+        let elapsed = DateTime::parse_from_rfc3339(time.as_str().unwrap()).unwrap() - start;
+        shift(time, 3.0 * elapsed.as_seconds_f64(), SecondsFormat::Micros);
+    };
+    let log = altered(log(), |line| slow_down(&mut line["ts"]));
+    let events = altered(events(), |event| slow_down(&mut event["requestReceivedTimestamp"]));
+    let report = run_with(&[], &log, &[lines(&events).as_bytes()]).report();
+    assert!(alarms(&report).contains(&"noop-loop sessions".to_owned()));
+    assert_eq!(finding(&report, "sessions").trigger, Some(Trigger::OwnWrite));
 }
