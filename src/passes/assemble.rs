@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::clock::Clock;
 use super::directory::Directory;
-use super::event::{Batch, Event, Sort};
+use super::event::{Batch, Event, Sort, Subject};
 use super::pass::Pass;
 use super::process::Process;
 use super::quotes::{Line, Topic};
@@ -15,7 +15,10 @@ use super::track::Track;
 use super::wording::mix;
 use crate::profiles::Marks;
 use crate::records::decoder::{Stream, Tally};
-use crate::records::{Micros, Stamp};
+use crate::records::{Micros, SECOND, Stamp};
+
+/// A stated outcome this long after a pass's first line, and before its last, is still its own.
+const LONGEST_STEP: Micros = 300 * SECOND;
 
 /// What to keep of a source.
 #[derive(Clone, Debug)]
@@ -32,12 +35,18 @@ struct Recent {
     time: Micros,
     /// It was named in free text, so the lines that follow are unlikely to name it.
     guessed: bool,
+    /// That line was the framework's first of a pass.
+    started: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct StreamState {
     pub process: Process,
     recent: Option<Recent>,
+    /// A line has said which object is being reconciled.
+    declares_objects: bool,
+    /// A line has spoken of reconciling, and named none.
+    reconciles: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -227,16 +236,63 @@ impl Assembler {
         batch: &Batch,
     ) -> Option<u32> {
         let subject = event.subject.map(|index| &batch.subjects[index as usize]);
-        let recent = &mut self.streams[stream as usize].recent;
-        if let Some(subject) = subject
-            && let Some(track) = self.directory.of_object(subject, stream, batch)
+        let StreamState { recent, declares_objects, reconciles, .. } =
+            &mut self.streams[stream as usize];
+        let tells_outcome = line.verbs != 0 || line.has(Marks::CHANGED | Marks::UNCHANGED);
+        let is_loose = line.id == 0 && !line.has(Marks::ASIDE);
+        let under_way = recent.filter(|recent| {
+            let is_stated = recent.started && line.has(Marks::CHANGED | Marks::UNCHANGED);
+            is_loose && line.start - recent.time <= if is_stated { LONGEST_STEP } else { PAUSE }
+        });
+        // "Reconciling Service web-api" is a step in the pass of Widget web.
+        if let (Some(subject), Some(parent)) = (subject, under_way)
+            && subject.guessed
+            && !line.has(Marks::START | Marks::END)
+            && self.directory.is_child(subject, parent.track, stream, batch)
         {
-            if subject.mentioned && line.id == 0 {
+            *recent = Some(Recent { time: line.start, ..parent });
+            return Some(parent.track);
+        }
+        // Where no line says what is being reconciled, what gets written stands in for it.
+        let admit = |subject: &Subject| {
+            is_loose
+                && !*declares_objects
+                && !line.has(Marks::RECONCILING)
+                && if line.has(Marks::FAILED) {
+                    line.has(Marks::TROUBLE_FIRST)
+                } else {
+                    tells_outcome
+                }
+                && [subject.kind, subject.namespace]
+                    .iter()
+                    .any(|&part| !batch.text(part).is_empty())
+        };
+        if let Some(subject) = subject
+            && let Some(track) = self.directory.of_object(
+                subject,
+                subject.mentioned && admit(subject),
+                stream,
+                batch,
+            )
+        {
+            let own = &mut self.directory.tracks[track as usize];
+            if !subject.mentioned && !line.has(Marks::ASIDE | Marks::FAILED | Marks::MINOR) {
+                *declares_objects = true;
+                if std::mem::take(&mut own.tentative) {
+                    own.loose = None;
+                }
+            }
+            if subject.mentioned && line.id == 0 && !own.tentative {
                 line.marks |= Marks::MINOR;
             }
             if !line.has(Marks::ASIDE) {
-                *recent = (line.id == 0 && !line.has(Marks::END | Marks::CLOSING | Marks::MINOR))
-                    .then_some(Recent { track, time: line.start, guessed: subject.guessed });
+                let goes_on = line.id == 0 && !line.has(Marks::END | Marks::CLOSING | Marks::MINOR);
+                *recent = (goes_on && !own.tentative).then_some(Recent {
+                    track,
+                    time: line.start,
+                    guessed: subject.guessed,
+                    started: line.has(Marks::START),
+                });
             }
             // The pass began before a line named its object.
             let tracks = &mut self.directory.tracks;
@@ -247,10 +303,7 @@ impl Assembler {
             }
             return Some(track);
         }
-        if let Some(recent) = recent.filter(|recent| {
-            line.id == 0 && line.start - recent.time <= PAUSE && !line.has(Marks::ASIDE)
-        }) {
-            let tells_outcome = line.verbs != 0 || line.has(Marks::CHANGED | Marks::UNCHANGED);
+        if let Some(recent) = under_way {
             let follows_on = line.has(Marks::FAILED | Marks::CLOSING)
                 || line.progress != 0
                 || event.details.0 < event.details.1;
@@ -259,9 +312,12 @@ impl Assembler {
             }
         }
         let error = batch.failure(event).filter(|_| line.id == 0).map(|(key, _)| key);
-        if line.id == 0
-            && (error.is_some() || !line.has(Marks::RECONCILING | Marks::START | Marks::END))
-        {
+        let is_pass = line.has(Marks::RECONCILING | Marks::START | Marks::END);
+        *reconciles |= is_loose && is_pass && error.is_none() && !line.has(Marks::UNCHANGED);
+        if is_loose && !is_pass && tells_outcome && error.is_none() && !*declares_objects {
+            // "All records are up to date" shows a pass; a verb alone may be about anything.
+            line.marks.set(Marks::MINOR, !line.has(Marks::UNCHANGED));
+        } else if line.id == 0 && (error.is_some() || !is_pass) {
             line.marks |= Marks::ASIDE;
             if event.details.0 == event.details.1 {
                 return None;
@@ -279,6 +335,10 @@ impl Assembler {
         // Lines that name no object are passes only in a log that never names one.
         let mut names_objects = vec![false; self.streams.len()];
         for track in tracks.iter_mut().filter(|track| !track.identity.name.is_empty()) {
+            let stream = &self.streams[track.stream as usize];
+            track
+                .loose
+                .take_if(|_| track.tentative && (stream.declares_objects || stream.reconciles));
             track.finish();
             names_objects[track.stream as usize] |= !track.passes.is_empty();
         }

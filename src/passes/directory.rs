@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::event::{Batch, Span, Subject};
 use super::track::{Identity, Track};
 use super::wording::mix;
-use crate::records::text::lossy;
+use crate::records::text::{contains, lossy};
 
 /// Passes whose IDs are remembered, at least.
 const RECENT_IDS: usize = 1024;
@@ -74,9 +74,16 @@ impl Directory {
         self.by_id[0].insert(id, track);
     }
 
-    /// The track of the object that `subject` names; none if it only mentions one that is unknown.
+    /// The track of the object that `subject` names; none if it only mentions one that is unknown,
+    /// unless `admit` asks for a tentative track.
     #[inline]
-    pub fn of_object(&mut self, subject: &Subject, stream: u32, batch: &Batch) -> Option<u32> {
+    pub fn of_object(
+        &mut self,
+        subject: &Subject,
+        admit: bool,
+        stream: u32,
+        batch: &Batch,
+    ) -> Option<u32> {
         let key = mix(subject.key, u64::from(stream));
         if let Some(&track) = self.by_subject.get(&key) {
             return Some(track);
@@ -87,14 +94,16 @@ impl Directory {
         let name_key = mix(subject.name_word, u64::from(stream));
         let named = self.by_name.get(&name_key).copied();
         let other = self.by_name.get(&mix(subject.other_name_word, u64::from(stream))).copied();
-        if named.is_none() && (other.is_some() || subject.mentioned) {
+        if named.is_none() && (other.is_some() || (subject.mentioned && !admit)) {
             return other;
         }
         let text = |span: Span| lossy(batch.text(span)).into_boxed_str();
         let [namespace, name, controller, kind, logger] =
             [subject.namespace, subject.name, subject.controller, subject.kind, subject.logger]
                 .map(text);
-        let identity = Identity { namespace, name, controller, kind, logger };
+        let mut identity = Identity { namespace, name, controller, kind, logger };
+        // A child often has the name of its parent.
+        let mentioned_kind = subject.mentioned.then(|| std::mem::take(&mut identity.kind));
         let full_key = mix(name_key, xxh3_64(identity.namespace.as_bytes()));
         let latest = self.by_name.get(&full_key).copied();
         let namesakes =
@@ -104,19 +113,32 @@ impl Directory {
             .find(|&track| self.tracks[track as usize].identity.fits(&identity));
         let track = match found {
             Some(track) if subject.mentioned => track,
-            None if subject.mentioned => return None,
+            None if subject.mentioned && !admit => return None,
             Some(track) => {
                 self.tracks[track as usize].identity.complete_from(identity);
                 track
             }
             None => {
+                identity.kind = mentioned_kind.unwrap_or(identity.kind);
                 let track = self.add(identity, stream, latest);
+                self.tracks[track as usize].tentative = subject.mentioned;
                 self.by_name.extend([(name_key, track), (full_key, track)]);
                 track
             }
         };
         self.by_subject.insert(key, track);
         Some(track)
+    }
+
+    /// Whether `subject` is new, and by its name and kind a child of this track's object.
+    pub fn is_child(&self, subject: &Subject, parent: u32, stream: u32, batch: &Batch) -> bool {
+        let parent = &self.tracks[parent as usize].identity;
+        let [kind, name] = [subject.kind, subject.name].map(|span| batch.text(span));
+        !kind.is_empty()
+            && !parent.kind.is_empty()
+            && !kind.eq_ignore_ascii_case(parent.kind.as_bytes())
+            && contains(name, parent.name.as_bytes())
+            && !self.by_subject.contains_key(&mix(subject.key, u64::from(stream)))
     }
 
     /// The track for a controller's lines that name no object. Each error has its own, so that

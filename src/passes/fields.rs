@@ -1,5 +1,6 @@
 //! Sorts a record's fields by what their keys stand for.
 
+use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::ClueKind;
@@ -61,6 +62,38 @@ pub struct Found<'a> {
     pub other: &'a [u8],
     /// The key could mean anything, so the line counts only for an object that is known.
     pub mentioned: bool,
+}
+
+/// How surely a field under an unknown key names the object.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Rank {
+    Mentioned,
+    BesideNamespace,
+    Keyed,
+    Qualified,
+}
+
+/// The beginning of a text, in a form in which `backup-location` is `BackupLocation`.
+fn letters(text: &[u8]) -> SmallVec<[u8; 128]> {
+    text.iter()
+        .take(128)
+        .filter(|b| b.is_ascii_alphanumeric())
+        .map(u8::to_ascii_lowercase)
+        .collect()
+}
+
+/// The first `Widget.Name` with a `Widget.Namespace` next to it.
+fn paired<'a>(fields: &[Field<'a>]) -> Option<Named<'a>> {
+    let pair = |name: &Field<'a>, namespace: &Field<'a>| {
+        let (stem, space) = namespace.key.split_at_checked(name.key.len())?;
+        let is_pair = space == b"space" && stem.eq_ignore_ascii_case(name.key);
+        (is_pair && is_name(name.value.raw)).then(|| Named {
+            kind: stem[..stem.len().saturating_sub(4)].strip_suffix(b".").unwrap_or_default(),
+            namespace: namespace.value.raw,
+            name: name.value.raw,
+        })
+    };
+    fields.windows(2).find_map(|two| pair(&two[0], &two[1]).or_else(|| pair(&two[1], &two[0])))
 }
 
 fn raw<'a>(slot: Slot<'_, 'a>) -> &'a [u8] {
@@ -169,6 +202,14 @@ impl<'r, 'a> Fields<'r, 'a> {
                 }
                 return;
             }
+            // No spec has been edited a million times: this "revision" is a resourceVersion.
+            Role::Generation
+                if value.raw.len() > 6
+                    && value.raw.iter().all(u8::is_ascii_digit)
+                    && field.key == b"revision" =>
+            {
+                return line.version = short(xxh3_64(value.raw));
+            }
             Role::Generation | Role::Digest => {
                 if key.role == Role::Generation && line.generation == 0 {
                     line.generation = short(xxh3_64(value.raw));
@@ -214,8 +255,24 @@ impl<'r, 'a> Fields<'r, 'a> {
             }
             Role::Object => first(&mut self.object),
             Role::Condition => first(&mut self.condition),
+            // A reason that is a sentence about a failure is the error.
+            Role::Reason
+                if value.raw.contains(&b' ')
+                    && memory
+                        .message(value, profiles)
+                        .wording
+                        .marks
+                        .intersects(Marks::TROUBLE_FIRST | Marks::CONFLICT) =>
+            {
+                return first(&mut self.error);
+            }
             Role::Reason => first(&mut self.reason),
             Role::From => first(&mut self.from),
+            // A new size is no noise, although it may go up and down. A new time is.
+            Role::To if value.raw.len() <= 4 || value.raw.starts_with(b"[") => {
+                first(&mut self.to);
+                return line.values = line.values.wrapping_add(exact() as u32);
+            }
             Role::To => first(&mut self.to),
             Role::State
                 if value.raw.len() <= 80
@@ -255,6 +312,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             .or_else(|| parse(self.typed))
             .or_else(|| plain(self.own_name))
             .or_else(|| parse(self.own_object));
+        let by_pair = || self.namespace.is_none().then(|| paired(&record.fields))?;
         let by_name =
             || plain(self.name).filter(|_| self.namespace.is_some() || self.object.is_none());
         let by_object = || {
@@ -266,7 +324,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             })
         };
         let found = |named| Found { named, other: &[], mentioned: false };
-        let named = sure.or_else(by_name).or_else(by_object).map(found);
+        let named = sure.or_else(by_pair).or_else(by_name).or_else(by_object).map(found);
         let mut found = named
             .or_else(|| self.infer(record, marks, memory, profiles))
             .or_else(|| plain(self.name).map(found))?;
@@ -294,39 +352,42 @@ impl<'r, 'a> Fields<'r, 'a> {
         memory: &mut Memory,
         profiles: &Profiles,
     ) -> Option<Found<'a>> {
-        let mut best: Option<(u8, Found<'a>)> = None;
-        for field in &record.fields {
+        let in_context =
+            self.pass.or(self.namespace).is_some() || marks.contains(Marks::RECONCILING);
+        let opens = marks.intersects(Marks::RECONCILING | Marks::OPENING | Marks::START);
+        let namespace_at = self.namespace.and_then(|field| record.fields.element_offset(field));
+        let mut best: Option<(Rank, Found<'a>)> = None;
+        for (at, field) in record.fields.iter().enumerate() {
             let key = memory.key(field.key, profiles);
             let capital = key.is_capitalised;
-            let is_free =
-                capital || matches!(key.role, Role::Other | Role::Object | Role::PassNumber);
-            if !is_free && key.role != Role::State {
+            if !capital && !matches!(key.role, Role::Other | Role::Object | Role::PassNumber) {
                 continue;
             }
             let (rank, mut named) = if let Some(named) = Named::unmistakable(field.value) {
-                (3, named)
+                (Rank::Qualified, named)
             } else if let Some(named) = Named::parse(field.value).filter(|named| {
-                is_free
-                    && named.namespace.is_empty()
+                named.namespace.is_empty()
                     && is_object_name(named.name)
                     && named.name[0].is_ascii_lowercase()
             }) {
-                let in_message = || {
-                    contains(
-                        &record.message.raw.to_ascii_lowercase(),
-                        &field.key.to_ascii_lowercase(),
-                    )
-                };
-                let in_context = self.pass.is_some()
-                    || self.namespace.is_some()
-                    || marks.contains(Marks::RECONCILING);
-                let is_object = in_context
-                    && (capital
-                        || key.is_kind
-                        || key.is_name
-                        || key.role == Role::Object
-                        || in_message());
-                (if is_object { 2 } else { 1 }, named)
+                let is_topic = || contains(&letters(record.message.raw), &letters(field.key));
+                let names_controller = self
+                    .controller
+                    .is_some_and(|controller| letters(controller.value.raw) == letters(field.key));
+                let is_object = names_controller
+                    || in_context
+                        && (capital
+                            || key.is_kind
+                            || key.is_name
+                            || key.role == Role::Object
+                            || is_topic());
+                if is_object {
+                    (Rank::Keyed, named)
+                } else if opens && namespace_at.is_some_and(|other| other.abs_diff(at) == 1) {
+                    (Rank::BesideNamespace, named)
+                } else {
+                    (Rank::Mentioned, named)
+                }
             } else {
                 continue;
             };
@@ -339,7 +400,7 @@ impl<'r, 'a> Fields<'r, 'a> {
                 }
                 _ => {
                     let other = best.as_ref().map_or(&[][..], |(_, found)| found.named.name);
-                    best = Some((rank, Found { named, other, mentioned: rank == 1 }));
+                    best = Some((rank, Found { named, other, mentioned: rank == Rank::Mentioned }));
                 }
             }
         }

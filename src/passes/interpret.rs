@@ -84,6 +84,10 @@ impl Sink for Interpreter<'_> {
         if line.has(Marks::START | Marks::END) {
             line.marks -= Marks::MINOR;
         }
+        if line.has(Marks::TRAILER) {
+            line.marks -= Marks::ASIDE;
+        }
+        line.marks.set(Marks::NUMBERED, fields.numbered);
         if record.syntax == Syntax::Table {
             line.marks |= Marks::ASIDE;
         }
@@ -91,6 +95,8 @@ impl Sink for Interpreter<'_> {
         line.marks.set(Marks::FAILED, failed);
 
         let captured = meaning.captured.clone();
+        // Its own bit is known only once the object's name is out of the template.
+        line.verbs = u32::from(meaning.wording.writes);
         let (id, subject) = self.identify(record, &fields, &mut line, captured.as_deref(), &logger);
         if let Some(subject) = subject.map(|index| &self.batch.subjects[index as usize]) {
             let name = self.batch.text(subject.name);
@@ -128,7 +134,7 @@ impl Sink for Interpreter<'_> {
         });
     }
 
-    /// An exception's cause stands in its trace.
+    /// An exception's cause stands in its trace, and what a playbook changed in the recap after its end.
     fn trace(&mut self, place: &Place, line: &[u8]) {
         let is_frame = line[0].is_ascii_whitespace() || memchr::memchr(b' ', line).is_none();
         if !is_frame
@@ -139,10 +145,15 @@ impl Sink for Interpreter<'_> {
                 .rev()
                 .take(64)
                 .find(|event| event.stream as usize == place.stream)
-            && event.line.has(Marks::FAILED)
+            && event.line.has(Marks::FAILED | Marks::END)
         {
-            event.line.marks |= self.memory.message(Value::bare(line), self.profiles).wording.marks
-                & Marks::CONFLICT;
+            let wanted = if event.line.has(Marks::FAILED) {
+                Marks::CONFLICT
+            } else {
+                Marks::CHANGED | Marks::UNCHANGED
+            };
+            event.line.marks |=
+                self.memory.message(Value::bare(line), self.profiles).wording.marks & wanted;
         }
     }
 
@@ -199,6 +210,7 @@ fn add_wording(line: &mut Pass, meaning: &Meaning, stated: Marks) {
     line.progress = line.progress.wrapping_add(wording.progress);
     line.numbers += wording.numbers;
     line.generation = if line.generation == 0 { wording.generation } else { line.generation };
+    line.verbs = 0;
     // "Applied the Service" with operation=unchanged wrote nothing.
     if wording.writes && !stated.contains(Marks::UNCHANGED) {
         line.verbs = 1 << ((wording.template >> 5) % 32);
@@ -291,7 +303,7 @@ impl Interpreter<'_> {
         let in_error = error
             .filter(|_| !is_named)
             .and_then(|error| self.memory.error(error, &[], profiles).1.captured.clone());
-        let sources = [captured, in_error.as_deref()];
+        let sources = [captured, in_error.as_deref(), logger.captured.as_deref()];
         let by_rule = |guessed| {
             sources.into_iter().flatten().find_map(|captured| {
                 captured.object.as_ref().filter(|object| object.guessed == guessed)
@@ -328,7 +340,7 @@ impl Interpreter<'_> {
             object
                 .map(|object| Found {
                     named: object.named(),
-                    other: &[],
+                    other: by_keys.as_ref().map_or(&[], |keyed| keyed.named.name),
                     mentioned: mentioned(object),
                 })
                 .or(by_keys)
@@ -341,11 +353,8 @@ impl Interpreter<'_> {
             .controller
             .map(|field| field.value.raw)
             .filter(|_| !logger.wording.marks.contains(Marks::MINOR));
-        let controller = keyed
-            .or_else(|| {
-                sources.into_iter().chain([logger.captured.as_deref()]).find_map(controller_of)
-            })
-            .unwrap_or_default();
+        let controller =
+            keyed.or_else(|| sources.into_iter().find_map(controller_of)).unwrap_or_default();
         let named = found.as_ref().map(|found| found.named).unwrap_or_default();
         if let Some(number) =
             captured.map(|captured| &captured.pass).filter(|number| !number.is_empty())
@@ -362,6 +371,8 @@ impl Interpreter<'_> {
         if found.is_none()
             && id == 0
             && !has_state
+            && line.verbs == 0
+            && !line.has(Marks::UNCHANGED | Marks::CHANGED)
             && !line.has(
                 Marks::FAILED | Marks::RECONCILING | Marks::STARTUP | Marks::START | Marks::END,
             )
@@ -443,7 +454,7 @@ impl Interpreter<'_> {
                     &label.unwrap_or_else(|| words.join(&b' ')),
                     0,
                     [&state.from, &state.value, &state.reason],
-                    true,
+                    !state.from.is_empty() || is_condition_status(&state.value),
                 );
             }
             return;
@@ -462,9 +473,9 @@ impl Interpreter<'_> {
         }) {
             self.state(condition.value.raw, 0, [from, value, reason], true);
         } else if fields.to.is_some() {
-            if fields.from.is_some() {
-                let label = key_words(field.key).skip(1).collect::<Vec<_>>().join(&b' ');
-                self.state(&label, 0, [from, value, reason], true);
+            let label = key_words(field.key).skip(1).collect::<Vec<_>>().join(&b' ');
+            if fields.from.is_some() || !label.is_empty() {
+                self.state(&label, 0, [from, value, reason], fields.from.is_some());
             }
         } else {
             // "Scaling up" and "Scaling down" report one value; other lines each report their own.

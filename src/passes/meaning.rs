@@ -317,6 +317,8 @@ fn classify_key(key: &[u8], hash: u64, profiles: &Profiles) -> Key {
     let (whole, ending) = (profiles.classes(word_hash(key)), profiles.classes_of(last));
     let role = profiles.role(key).unwrap_or_else(|| match profiles.role(first) {
         _ if whole.has(Class::Kind) => Role::Other,
+        // go-kit's `"start reconcile"="shop/web"`.
+        _ if ending.has(Class::Reconcile) && key.contains(&b' ') => Role::OwnObject,
         _ if ending.has(Class::Noise)
             || (last.eq_ignore_ascii_case(b"count")
                 && profiles.classes_of(first).has(Class::Noise)) =>

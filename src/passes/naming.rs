@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::tokens::{Sort, Token, tokens};
-use crate::profiles::{Profiles, WordClass as Class};
+use crate::profiles::{Classes, Profiles, WordClass as Class};
 use crate::records::json::Members;
 use crate::records::text::{is_object_name, split_once};
 use crate::records::{Shape, Value};
@@ -20,6 +20,12 @@ pub struct Named<'a> {
 pub fn is_name(text: &[u8]) -> bool {
     (1..=253).contains(&text.len())
         && text.iter().all(|b| b.is_ascii_alphanumeric() || b"-.:_".contains(b))
+}
+
+fn is_file(name: &[u8]) -> bool {
+    [&b".go"[..], b".py", b".rs", b".yaml", b".yml", b".json", b".conf", b".crt", b".pem"]
+        .iter()
+        .any(|end| name.ends_with(end))
 }
 
 impl<'a> Named<'a> {
@@ -72,7 +78,7 @@ impl<'a> Named<'a> {
     pub fn unmistakable(value: Value<'a>) -> Option<Self> {
         let named = Self::parse(value)?;
         let is_version =
-            matches!(named.name, [b'v', b'0'..=b'9'] | [b'v', b'0'..=b'9', b'a' | b'b', ..]);
+            matches!(named.name, [b'v', b'0'..=b'9'] | [b'v', b'0'..=b'9', b'a' | b'b' | b'.', ..]);
         let is_word = |part: &[u8]| {
             part.len() >= 2 && part.iter().any(u8::is_ascii_lowercase) && is_object_name(part)
         };
@@ -92,9 +98,6 @@ impl<'a> Named<'a> {
             b"refs",
             b"origin",
         ];
-        let is_file = [&b".go"[..], b".py", b".rs", b".yaml", b".json"]
-            .iter()
-            .any(|end| named.name.ends_with(end));
         let plain_kind = named.kind.first().is_none_or(u8::is_ascii_uppercase)
             && named.kind.iter().all(u8::is_ascii_alphanumeric);
         (is_word(named.namespace)
@@ -104,7 +107,7 @@ impl<'a> Named<'a> {
         .then_some(named)
         .filter(|named| {
             !is_version
-                && !is_file
+                && !is_file(named.name)
                 && !common.contains(&named.namespace)
                 && !value.raw.starts_with(b"/")
         })
@@ -119,96 +122,234 @@ pub struct Guess<'a> {
     pub declared: bool,
 }
 
-pub fn guess<'a>(text: &'a [u8], profiles: &Profiles) -> Option<Guess<'a>> {
-    let list: SmallVec<[Token<'a>; 32]> = tokens(text).take(32).collect();
-    let classes = |token: &Token<'_>| profiles.classes_of(token.text);
-    let verb = list
-        .iter()
-        .take(4)
-        .position(|token| token.sort == Sort::Word && classes(token).has(Class::Reconcile));
-    // What follows "sync failed:" is the error, not the object.
-    let verb =
-        verb.filter(|at| list.get(at + 1).is_none_or(|next| !classes(next).has(Class::Failure)));
-    let kind_before = |at: usize| {
-        let word = list
-            .get(at.wrapping_sub(1))
-            .filter(|token| token.sort == Sort::Word && Some(at - 1) != verb && at > 1);
-        word.filter(|word| {
-            word.text[0].is_ascii_uppercase()
-                && !classes(word).any(&[Class::Filler, Class::Failure])
-        })
-        .map_or(&[][..], |word| word.text)
-    };
-    let found = |named, declared| Some(Guess { named, declared });
+/// Names stand near the start of a message; what follows is detail.
+const WORDS_READ: usize = 32;
 
-    for (at, token) in list.iter().enumerate().filter(|(_, token)| token.sort == Sort::Name) {
-        let in_url = token.start > 0 && matches!(text[token.start - 1], b'/' | b':' | b'.');
-        if let Some(mut named) = Named::unmistakable(Value::bare(token.text)).filter(|_| !in_url) {
-            if named.kind.is_empty() && verb.is_some() {
-                named.kind = kind_before(at);
-            }
-            return found(named, verb.is_some_and(|verb| verb < at));
-        }
+struct Sentence<'a, 'p> {
+    text: &'a [u8],
+    tokens: SmallVec<[Token<'a>; WORDS_READ]>,
+    profiles: &'p Profiles,
+    /// The word that announces the object, such as "Reconciling".
+    verb: Option<usize>,
+}
+
+pub fn guess<'a>(text: &'a [u8], profiles: &Profiles) -> Option<Guess<'a>> {
+    let tokens = tokens(text).take(WORDS_READ).collect();
+    let mut sentence = Sentence { text, tokens, profiles, verb: None };
+    // What follows "sync failed:" is the error, not the object.
+    sentence.verb = (0..4)
+        .find(|&at| sentence.classes(at).any(&[Class::Reconcile, Class::Handling]))
+        .filter(|at| !sentence.classes(at + 1).has(Class::Failure));
+    sentence
+        .reference()
+        .or_else(|| sentence.prefix())
+        .or_else(|| sentence.labelled())
+        .or_else(|| sentence.after_verb())
+        .or_else(|| sentence.mention())
+}
+
+impl<'a> Sentence<'a, '_> {
+    fn word(&self, at: usize) -> Option<&'a [u8]> {
+        self.tokens.get(at).filter(|token| token.sort == Sort::Word).map(|token| token.text)
     }
-    // "web-0: reconciling Machine"
-    let first = list.first()?;
-    let after_first = text.get(first.text.len() + first.start + usize::from(first.quoted));
-    if first.sort == Sort::Name && after_first == Some(&b':') && is_object_name(first.text) {
-        return found(Named { name: first.text, ..Named::default() }, verb.is_some());
+
+    fn classes(&self, at: usize) -> Classes {
+        self.word(at).map(|word| self.profiles.classes_of(word)).unwrap_or_default()
     }
-    // "Reconciling Widget web in shop"
-    let Some(verb) = verb else {
-        let mention =
-            list.iter().rfind(|token| token.sort == Sort::Name && is_object_name(token.text))?;
-        return found(Named { name: mention.text, ..Named::default() }, false);
-    };
-    let is_plain =
-        |token: &Token<'_>| token.sort == Sort::Word && classes(token) == Default::default();
-    let (at, name) = list.iter().enumerate().skip(verb + 1).take(3).find_map(|(at, token)| {
+
+    fn is(&self, at: usize, word: &str) -> bool {
+        self.word(at).is_some_and(|found| found.eq_ignore_ascii_case(word.as_bytes()))
+    }
+
+    /// The token, if an object could have it as its name.
+    fn name(&self, at: usize) -> Option<&'a [u8]> {
+        let token = self.tokens.get(at).filter(|t| matches!(t.sort, Sort::Name | Sort::Word))?;
         let name = token.text.strip_prefix(b"/").unwrap_or(token.text);
-        let ends_clause = list.get(at + 1).is_none_or(|next| next.text == b"in");
-        let fits = token.sort == Sort::Name || (is_plain(token) && at == verb + 2 && ends_clause);
-        (fits && is_object_name(name)).then_some((at, name))
-    })?;
-    let namespace = match &list[at + 1..] {
-        [word, _, namespace, ..] if word.text == b"in" && list[at + 2].text == b"namespace" => {
-            namespace.text
+        (is_object_name(name) && !is_file(name)).then_some(name)
+    }
+
+    /// Like [`Self::name`], but not for what may be a word of the sentence.
+    fn marked_name(&self, at: usize) -> Option<&'a [u8]> {
+        self.name(at).filter(|_| self.word(at).is_none())
+    }
+
+    /// What stands between this token and the next.
+    fn after(&self, at: usize) -> &'a [u8] {
+        let token = &self.tokens[at];
+        let end = self.tokens.get(at + 1).map_or(self.text.len(), |next| next.start);
+        &self.text[token.start + token.text.len()..end]
+    }
+
+    /// The kind of the object at `at`. Beyond the first colon, objects are part of an error's cause.
+    fn kind_before(&self, at: usize) -> &'a [u8] {
+        let Some(before) = at.checked_sub(1) else { return &[] };
+        let classes = self.classes(before);
+        let is_kind = |word: &&[u8]| {
+            // The first word has a capital anyway.
+            let capital = word[0].is_ascii_uppercase()
+                && (before > 0 || word[1..].iter().any(u8::is_ascii_uppercase));
+            (classes.has(Class::Kind) || (capital && classes == Classes::default()))
+                && !(0..before).any(|at| self.after(at).contains(&b':'))
+                && !self.is(at + 1, "not")
+        };
+        self.word(before).filter(is_kind).unwrap_or_default()
+    }
+
+    /// "in namespace shop", "(namespace: shop)" or "in shop", after the name at `at`.
+    fn namespace_after(&self, at: usize) -> Option<&'a [u8]> {
+        let is_label = |at: &usize| self.is(*at, "namespace") || self.is(*at, "ns");
+        match (at + 1..=at + 4).find(is_label) {
+            Some(label) => {
+                self.name(label + 1).or_else(|| self.name(label - 1).filter(|_| label > at + 1))
+            }
+            None if self.is(at + 1, "in") && self.classes(at + 2) == Classes::default() => {
+                self.name(at + 2)
+            }
+            None => None,
         }
-        [word, namespace, ..] if word.text == b"in" && namespace.sort != Sort::Volatile => {
-            namespace.text
+    }
+
+    /// "Syncing Widget shop/web", or "Widget shop/web synced".
+    fn reference(&self) -> Option<Guess<'a>> {
+        let (at, mut named) = self.tokens.iter().enumerate().find_map(|(at, token)| {
+            let in_url =
+                token.start > 0 && matches!(self.text[token.start - 1], b'/' | b':' | b'.');
+            let is_candidate = token.sort == Sort::Name && !in_url;
+            Some((at, is_candidate.then(|| Named::unmistakable(Value::bare(token.text)))??))
+        })?;
+        // Prose has slashes too: "create/update", or "web-0: cannot verify project/zone".
+        let is_verb = self.profiles.classes_of(named.namespace).any(&[
+            Class::Change,
+            Class::Wrote,
+            Class::Writing,
+        ]);
+        let is_prose = !self.tokens[at].quoted
+            && self.tokens[at].text.iter().all(|&b| b.is_ascii_lowercase() || b == b'/');
+        if is_prose && self.kind_before(at).is_empty() && (is_verb || self.prefix().is_some()) {
+            return None;
         }
-        _ => &[],
-    };
-    found(Named { kind: kind_before(at), namespace, name }, true)
+        if named.kind.is_empty() {
+            named.kind = self.kind_before(at);
+        }
+        Some(Guess { named, declared: self.verb.is_some_and(|verb| verb < at || at <= 1) })
+    }
+
+    /// "web-0: reconciling Machine".
+    fn prefix(&self) -> Option<Guess<'a>> {
+        let name = self.marked_name(0).filter(|_| self.after(0).contains(&b':'))?;
+        Some(Guess { named: Named { name, ..Named::default() }, declared: self.verb.is_some() })
+    }
+
+    /// "Reconciling widget: name=web, namespace=shop", or Go's `{shop web}`.
+    fn labelled(&self) -> Option<Guess<'a>> {
+        let value = |label: &str| {
+            let is_label =
+                |&at: &usize| self.is(at, label) && matches!(self.after(at), [b'=' | b':', ..]);
+            self.name((0..self.tokens.len()).find(is_label)? + 1)
+        };
+        let pair = || {
+            let at = (self.verb? + 1..self.tokens.len().saturating_sub(1)).find(|&at| {
+                self.after(at - 1).ends_with(b"{") && self.after(at + 1).starts_with(b"}")
+            })?;
+            Some((self.name(at + 1)?, Some(self.name(at)?)))
+        };
+        let (name, namespace) =
+            value("name").map(|name| (name, value("namespace"))).or_else(pair)?;
+        let named = Named { kind: &[], namespace: namespace.unwrap_or_default(), name };
+        Some(Guess { named, declared: self.verb.is_some() })
+    }
+
+    /// "Reconciling Widget web in shop".
+    fn after_verb(&self) -> Option<Guess<'a>> {
+        let verb = self.verb?;
+        // "Processing" and "handling" have all kinds of things as their object.
+        let is_reconcile = self.classes(verb).has(Class::Reconcile);
+        (verb + 1..=verb + 4).find_map(|at| {
+            let (name, kind) = (self.name(at)?, self.kind_before(at));
+            let namespace = self.namespace_after(at);
+            let fits = if self.word(at).is_none() {
+                is_reconcile || !kind.is_empty() || namespace.is_some()
+            } else {
+                // A plain word is a name only where the sentence leaves no other reading.
+                let is_last = at + 1 == self.tokens.len();
+                let follows_kind =
+                    !kind.is_empty() || self.word(at - 1).is_some_and(|word| word.len() >= 12);
+                let ends_clause = is_last || (follows_kind && self.after(at).starts_with(b":"));
+                let classes = self.classes(at);
+                (classes == Classes::default() || (follows_kind && classes.has(Class::Noise)))
+                    && at <= verb + 2
+                    && if at == verb + 2 {
+                        namespace.is_some() || (ends_clause && (is_reconcile || follows_kind))
+                    } else {
+                        namespace.is_some() && self.is(at + 2, "namespace")
+                    }
+            };
+            let named = Named { kind, namespace: namespace.unwrap_or_default(), name };
+            fits.then_some(Guess { named, declared: true })
+        })
+    }
+
+    /// "Updating Service web-api", or else the last name.
+    fn mention(&self) -> Option<Guess<'a>> {
+        let mut names = (0..self.tokens.len()).filter(|&at| self.marked_name(at).is_some());
+        let typed =
+            names.clone().take_while(|&at| at <= 4).find(|&at| !self.kind_before(at).is_empty());
+        let at = typed.or_else(|| names.next_back().filter(|_| self.verb.is_none()))?;
+        let named = Named {
+            kind: self.kind_before(at),
+            namespace: typed.and_then(|at| self.namespace_after(at)).unwrap_or_default(),
+            name: self.name(at)?,
+        };
+        Some(Guess { named, declared: false })
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn declared(text: &str) -> Option<String> {
+        let found = guess(text.as_bytes(), &Profiles::default()).filter(|found| found.declared)?;
+        String::from_utf8([found.named.namespace, found.named.name].join(&b'/')).ok()
+    }
+
     #[test]
     fn finds_the_object_in_a_sentence() {
-        let profiles = Profiles::default();
-        let name = |text: &'static str| {
-            guess(text.as_bytes(), &profiles)
-                .map(|found| [found.named.namespace, found.named.name].join(&b'/'))
-        };
         for text in [
             "Reconciling Widget \"web\" in shop",
             "syncing widget web in namespace shop",
-            "failed for Deployment/shop/web: no",
+            "Reconciling web in namespace shop",
+            "Reconciling Widget web (namespace: shop)",
+            "Reconciling Widget web in the shop namespace",
+            "Reconciling widget: name=web, namespace=shop",
+            "Reconcile request {shop web}",
             "Error syncing pod shop/web",
+            "Starting processing key: \"shop/web\"",
+            "Widget shop/web synced",
         ] {
-            assert_eq!(name(text).as_deref(), Some(&b"shop/web"[..]), "{text}");
+            assert_eq!(declared(text).as_deref(), Some("shop/web"), "{text}");
         }
+        for text in ["Handling Widget \"web\"", "Error syncing machineconfigpool web: no match"] {
+            assert_eq!(declared(text).as_deref(), Some("/web"), "{text}");
+        }
+    }
+
+    #[test]
+    fn takes_no_other_word_for_an_object() {
         for text in [
             "i/o timeout",
             "Get https://host/apis/apps/v1",
-            "no match for apps/v1",
+            "syncing apps/v1.Deployment",
             "reconciling clusteroperator status",
+            "Reconciling service account",
+            "Error syncing load balancer: no address",
+            "Syncing values.yaml",
+            "Processing next batch",
+            "sync failed: configmap \"bundle\" not found",
             "2/5 ready",
+            "Syncing create/update requests",
         ] {
-            assert_eq!(name(text), None, "{text}");
+            assert_eq!(declared(text), None, "{text}");
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Finds the passes in lines that have no ID: by the framework's start and end messages, else by
 //! the object's own repeating first line and the gaps between lines.
 
+use smallvec::SmallVec;
+
 use super::pass::{Pass, push_lean};
 use crate::profiles::Marks;
 use crate::records::{Micros, SECOND};
@@ -11,12 +13,16 @@ const WINDOW: usize = 96;
 pub const PAUSE: Micros = SECOND;
 /// Lines that a framework writes for one event follow each other this closely.
 const ECHO: Micros = SECOND / 20;
+/// Templates of the open pass that are remembered.
+const MOST_TEMPLATES: usize = 64;
 const LONG_SILENCE: Micros = 30 * SECOND;
 
 #[derive(Clone, Debug, Default)]
 pub struct Segmenter {
     lines: Vec<Pass>,
     open: Option<Pass>,
+    /// The open pass's templates. Its own bits for them collide too often to cut a pass by.
+    templates: SmallVec<[u32; 4]>,
     opener: Option<Opener>,
     has_starts: bool,
     pub passes: Vec<Pass>,
@@ -27,6 +33,8 @@ struct Opener {
     template: u32,
     /// Its words say so too, as in "Reconciling".
     declared: bool,
+    /// Where the template also serves for each child: the values that the first line has.
+    values: Option<u32>,
 }
 
 /// How one template occurs in a window.
@@ -35,6 +43,8 @@ struct Usage {
     count: usize,
     exact_repeats: usize,
     after_pause: usize,
+    /// Those after a pause that repeat the first exactly.
+    exact_after_pause: usize,
 }
 
 impl Segmenter {
@@ -72,7 +82,11 @@ impl Segmenter {
                 _ => {
                     self.close();
                     self.open = Some(line);
+                    self.templates.clear();
                 }
+            }
+            if self.templates.len() < MOST_TEMPLATES && !self.templates.contains(&line.wording) {
+                self.templates.push(line.wording);
             }
         }
         self.lines = lines;
@@ -91,10 +105,13 @@ impl Segmenter {
 
     fn starts_pass(&self, open: &Pass, line: &Pass) -> bool {
         let gap = line.start - open.end();
-        let repeats = open.templates & line.templates != 0;
-        let is_opener = self.opener.is_some_and(|opener| opener.template == line.wording);
+        let repeats = self.templates.contains(&line.wording);
+        let is_opener = self.opener.is_some_and(|opener| {
+            opener.template == line.wording
+                && (gap >= PAUSE || opener.values.is_none_or(|values| values == line.values))
+        });
         if line.has(Marks::TRAILER) {
-            return gap >= PAUSE && line.has(Marks::FAILED);
+            return gap >= PAUSE && line.has(Marks::FAILED | Marks::MINOR);
         }
         if self.has_starts {
             let is_stray = !open.has(Marks::START | Marks::END);
@@ -129,17 +146,23 @@ fn learn_opener(lines: &[Pass]) -> Option<Opener> {
             .iter()
             .position(|usage| usage.first.wording == line.wording)
             .unwrap_or_else(|| {
-                usages.push(Usage { first: *line, count: 0, exact_repeats: 0, after_pause: 0 });
+                usages.push(Usage {
+                    first: *line,
+                    count: 0,
+                    exact_repeats: 0,
+                    after_pause: 0,
+                    exact_after_pause: 0,
+                });
                 usages.len() - 1
             });
         let usage = &mut usages[at];
         usage.count += 1;
-        usage.exact_repeats +=
-            usize::from(usage.first.values == line.values && usage.first.numbers == line.numbers);
-        usage.after_pause += usize::from(
-            before
-                .is_none_or(|before| before.has(Marks::END) || line.start - before.start >= PAUSE),
-        );
+        let is_exact = usage.first.values == line.values && usage.first.numbers == line.numbers;
+        let paused = before
+            .is_none_or(|before| before.has(Marks::END) || line.start - before.start >= PAUSE);
+        usage.exact_repeats += usize::from(is_exact);
+        usage.after_pause += usize::from(paused);
+        usage.exact_after_pause += usize::from(is_exact && paused);
         before = Some(line);
     }
     // Of equals, the one that came first.
@@ -157,5 +180,9 @@ fn learn_opener(lines: &[Pass]) -> Option<Opener> {
     let repeating =
         || usages.iter().find(|usage| usage.exact_repeats >= 3).filter(|_| by_pauses.count == 1);
     let chosen = declared.or_else(repeating).unwrap_or(by_pauses);
-    Some(Opener { template: chosen.first.wording, declared: declared.is_some() })
+    let leads = chosen.after_pause >= 3
+        && chosen.exact_after_pause == chosen.after_pause
+        && chosen.count >= 2 * chosen.exact_repeats - 1;
+    let values = leads.then_some(chosen.first.values);
+    Some(Opener { template: chosen.first.wording, declared: declared.is_some(), values })
 }

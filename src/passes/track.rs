@@ -87,6 +87,8 @@ pub struct Track {
     /// Its latest line, unless that closed a pass.
     pub last: Option<Box<Quote>>,
     pub extras: Option<Box<Extras>>,
+    /// So far only lines that write to it, or fail to, have named it: it may be another's child.
+    pub tentative: bool,
     rhythm: Rhythm,
 }
 
@@ -99,7 +101,16 @@ impl Track {
     #[inline]
     pub fn add_line(&mut self, mut line: Pass, known: bool, at: &Line<'_>) {
         let reach = if known { 16 } else { 0 };
-        let open = if line.id != 0 {
+        // controller-runtime reports the error of a numbered pass under an ID of its own.
+        let is_verdict = |pass: &Pass| {
+            pass.has(Marks::NUMBERED)
+                && line.has(Marks::END)
+                && !line.has(Marks::NUMBERED)
+                && line.start - pass.end() <= PAUSE
+        };
+        let open = if line.has(Marks::FAILED) && self.passes.last().is_some_and(is_verdict) {
+            self.passes.last_mut()
+        } else if line.id != 0 {
             self.passes.iter_mut().rev().take(reach).find(|pass| pass.id == line.id)
         } else {
             // An author's logger may lack the ID that the framework's lines carry.

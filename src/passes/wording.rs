@@ -130,11 +130,11 @@ impl Wording {
         }
         (wording.template, wording.values, wording.progress) =
             (template as u32, values as u32, progress as u32);
-        wording.read_verbs(&list);
+        wording.read_verbs(text, &list);
         wording
     }
 
-    fn read_verbs(&mut self, list: &[Classified<'_>]) {
+    fn read_verbs(&mut self, text: &[u8], list: &[Classified<'_>]) {
         let mut counted_write = false;
         let mut words_before = 0;
         for (at, Classified { token, classes, .. }) in list.iter().enumerate() {
@@ -160,13 +160,22 @@ impl Wording {
                     counted_write |= count.is_some();
                 }
                 let failure = classes.has(Class::Failure) && !negated;
+                // "Health check failed: timeout" leads with it, "Done (failed: 0)" does not.
+                let leads = words_before == 0
+                    || (words_before <= 3
+                        && token.text.eq_ignore_ascii_case(b"failed")
+                        && list.get(at + 1).is_none_or(|next| {
+                            next.token.sort == Sort::Word
+                                && (text[token.start + token.text.len()] == b':'
+                                    || matches!(next.token.text, b"with" | b"to"))
+                        }));
                 let marks = [
                     (classes.has(Class::Opening) && words_before < 2, Marks::OPENING),
                     (classes.has(Class::Reconcile), Marks::RECONCILING),
                     (classes.has(Class::Closing), Marks::CLOSING),
                     (classes.has(Class::Gone), Marks::GONE),
                     (failure, Marks::TROUBLE),
-                    (failure && words_before == 0, Marks::TROUBLE_FIRST),
+                    (failure && leads, Marks::TROUBLE_FIRST),
                 ];
                 self.marks |=
                     marks.into_iter().filter(|(holds, _)| *holds).map(|(_, mark)| mark).collect();

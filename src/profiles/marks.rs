@@ -54,5 +54,7 @@ bitflags::bitflags! {
         const ADVANCED = 1 << 27;
         /// The pass wrote, as the log proves by contrast or by stating it.
         const WROTE = 1 << 28;
+        /// Its ID is the operator's own counter, which controller-runtime's lines lack.
+        const NUMBERED = 1 << 29;
     }
 }

@@ -71,6 +71,7 @@ pub enum WordClass {
     Negation,
     Opening,
     Reconcile,
+    Handling,
     Closing,
     Gone,
     Failure,
