@@ -23,23 +23,17 @@ pub struct KindsArgs {
 enum ListFormat {
     Text,
     Json,
-    /// The table in the docs.
-    Markdown,
 }
 
 impl KindsArgs {
     /// Lists the kinds.
     pub fn run(&self) -> anyhow::Result<()> {
-        let each = |entry: fn(Kind) -> String| Kind::ALL.map(entry).concat();
         match self.format {
-            ListFormat::Text => print(each(|kind| {
-                format!("{kind:15}{}\n{:15}Not this: {}\n", kind.summary(), "", kind.not_this())
-            })),
-            ListFormat::Markdown => {
-                let rows = each(|kind| {
-                    format!("| `{kind}` | {} | {} |\n", kind.summary(), kind.not_this())
-                });
-                print(format!("| Kind | When | Not this |\n|---|---|---|\n{rows}"))
+            ListFormat::Text => {
+                let entry = |kind: Kind| {
+                    format!("{kind:15}{}\n{:15}Not this: {}\n", kind.summary(), "", kind.not_this())
+                };
+                print(Kind::ALL.map(entry).concat())
             }
             ListFormat::Json => {
                 let entry = |kind: Kind| json!({"kind": kind, "when": kind.summary(), "not_this": kind.not_this()});

@@ -4,6 +4,7 @@ use std::io;
 
 use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::format::Out;
@@ -17,23 +18,40 @@ const MOST_RESULTS: usize = 25_000;
 const ESCAPED_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    tool: Value,
+    invocations: [Value; 1],
+    #[serde(serialize_with = "results")]
+    results: &'a [Finding],
+}
+
 pub(super) fn write(out: &mut Out, report: &Report) -> io::Result<()> {
+    let (version, rules) = (env!("CARGO_PKG_VERSION"), Kind::ALL.map(rule));
+    let run = Run {
+        tool: json!({"driver": {"name": "hotloop", "version": version, "rules": rules}}),
+        invocations: [invocation(report)],
+        results: &report.findings,
+    };
+    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
+    json::write_json_line(out, &Log { schema, version: "2.1.0", runs: [run] })
+}
+
+/// Builds each result as it is written, so that only one is in memory.
+fn results<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
     let (locator, mut seen) = (Locator::new(), HashMap::default());
-    let results = report.findings.iter().take(MOST_RESULTS).map(|finding| {
+    serializer.collect_seq(findings.iter().take(MOST_RESULTS).map(|finding| {
         let repeats = seen.entry(&finding.id).and_modify(|count| *count += 1).or_insert(1);
         result(finding, *repeats, &locator)
-    });
-    let driver = json!({
-        "name": "hotloop",
-        "version": env!("CARGO_PKG_VERSION"),
-        "rules": Kind::ALL.map(rule),
-    });
-    let mut run = json!({"tool": {"driver": driver}, "invocations": [invocation(report)]});
-    run["results"] = results.collect();
-    let mut log =
-        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0"});
-    log["runs"] = Value::Array(vec![run]);
-    json::write_json_line(out, &log)
+    }))
 }
 
 fn rule(kind: Kind) -> Value {
@@ -98,8 +116,10 @@ fn location(id: usize, evidence: &Evidence, locator: &Locator) -> Value {
     let path = locator.path(&evidence.source);
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(path, ESCAPED_IN_PATH));
-    let region = json!({"startLine": evidence.line.max(1), "snippet": {"text": evidence.text}});
-    json!({"id": id, "physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})
+    json!({"id": id, "physicalLocation": {
+        "artifactLocation": {"uri": uri},
+        "region": {"startLine": evidence.line.max(1), "snippet": {"text": evidence.text}},
+    }})
 }
 
 /// In SARIF's plain text, `[a](b)` is a link and `{0}` a placeholder.

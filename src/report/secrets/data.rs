@@ -31,7 +31,7 @@ pub(super) fn secret_data(text: &str, word: Range<usize>) -> Option<Range<usize>
         })
     };
     let body = (values::bracketed(text, start))
-        .or_else(|| values::indented_block(text, start))
+        .or_else(|| values::indented_block(text, text[..start].trim_end_matches(' ').len()))
         .or_else(string)?;
     let nearby = nearby();
     // A line that was cut, or a patch, may not name the kind.

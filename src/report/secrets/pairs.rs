@@ -50,7 +50,12 @@ pub(super) fn named_value(text: &str, stem: Range<usize>) -> Option<Range<usize>
     let value = match values::joint(text, after).or_else(|| values::value_joint(text, after)) {
         Some(joint) => {
             let is_prose = joint.could_be_prose && name.bytes().all(|b| b.is_ascii_alphabetic());
-            value_at(text, joint.end, holds, is_prose)
+            let is_rest_of_error = |value: &Range<usize>| {
+                joint.could_be_prose
+                    && value.start == joint.end
+                    && is_one_of(&text[value.clone()], ERROR_WORDS)
+            };
+            value_at(text, joint.end, holds, is_prose).filter(|value| !is_rest_of_error(value))
         }
         None => after_space(text, name, after, holds),
     }?;
@@ -61,7 +66,7 @@ pub(super) fn named_value(text: &str, stem: Range<usize>) -> Option<Range<usize>
 fn value_at(text: &str, start: usize, holds: Holds, is_prose: bool) -> Option<Range<usize>> {
     // An object's own keys say what is secret in it.
     if ["{", "&{", "map["].iter().any(|opener| text[start..].starts_with(opener))
-        || (holds == Holds::SecretOrItsName && text[start..].starts_with('&'))
+        || (holds != Holds::Password && text[start..].starts_with('&'))
     {
         return None;
     }
@@ -81,8 +86,7 @@ fn value_at(text: &str, start: usize, holds: Holds, is_prose: bool) -> Option<Ra
             Some(rest_of_line())
         }
         Holds::Cookies if text[word.clone()].contains('=') => Some(rest_of_line()),
-        _ if !is_prose => Some(word),
-        Holds::Password => (!is_one_of(&text[word.clone()], ERROR_WORDS)).then_some(word),
+        _ if !is_prose || holds == Holds::Password => Some(word),
         _ => (!is_word_of_error(&text[word.clone()])).then_some(word),
     }
 }

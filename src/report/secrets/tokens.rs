@@ -38,8 +38,9 @@ pub(super) const PREFIXES: &[&str] = &[
 const SHORTEST_TOKEN: usize = 16;
 const LONGEST_USERINFO: usize = 2048;
 
+/// In a finding's error, a `*` stands for a part that had digits.
 fn token_from(text: &str, start: usize) -> Range<usize> {
-    let end = end_of(text, start, |c| c.is_ascii_alphanumeric() || "-_.~+/=%".contains(c));
+    let end = end_of(text, start, |c| c.is_ascii_alphanumeric() || "-_.~+/=%*".contains(c));
     start..start + text[start..end].trim_end_matches('.').len()
 }
 

@@ -14,7 +14,7 @@ pub(super) fn after_quote(text: &str, start: usize) -> Option<usize> {
 pub(super) struct Joint {
     /// Where the value starts.
     pub(super) end: usize,
-    /// Whether it is a bare colon and a space, which also joins the parts of a Go error.
+    /// Whether it is a colon and a space, which also joins the parts of a Go error.
     pub(super) could_be_prose: bool,
 }
 
@@ -28,7 +28,7 @@ pub(super) fn joint(text: &str, key_end: usize) -> Option<Joint> {
     // In logfmt, what follows `password= ` is the next pair.
     let is_empty = found == "=" && sign == key_end;
     let end = if is_empty { after } else { end_of(text, after, |c| matches!(c, ' ' | '\t')) };
-    Some(Joint { end, could_be_prose: found == ":" && closed == key_end && end > after })
+    Some(Joint { end, could_be_prose: found == ":" && end > after })
 }
 
 /// What joins a name to its value in `{"name":"DB_PASSWORD","value":"…"}`.
@@ -120,7 +120,12 @@ pub(super) fn indented_block(text: &str, start: usize) -> Option<Range<usize>> {
         }
         _ => None,
     };
-    let first = after_break(end_of(text, start, |c| matches!(c, '|' | '>' | '-')))?;
+    let header_end = end_of(text, start, |c| matches!(c, '|' | '>' | '-'));
+    // Once line ends have become spaces, nothing shows where the block stops.
+    if text[header_end..].starts_with("  ") {
+        return Some(end_of(text, header_end, |c| c == ' ')..text.len());
+    }
+    let first = after_break(header_end)?;
     let body = end_of(text, first, |c| c == ' ');
     let indent = Some(&text[first..body]).filter(|indent| !indent.is_empty())?;
     let mut at = body;

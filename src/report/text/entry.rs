@@ -12,6 +12,7 @@ use crate::report::{Finding, Report, Severity, Strip};
 
 /// On a terminal the first quoted line gets this many rows, as its start is seldom what matters.
 const FIRST_QUOTE_ROWS: usize = 3;
+const MOST_MARKS: usize = 60;
 const GUTTER: usize = "123456 | ".len();
 
 /// How many objects an entry names, and how many lines it quotes.
@@ -91,7 +92,7 @@ fn write_heading(page: &mut Page, worst: &Finding, subject: &str, tail: &str) ->
 fn write_timeline(page: &mut Page, strip: &Strip) -> io::Result<()> {
     let slices = strip.slices.as_bytes();
     let mark_of = |slices: &[u8]| MARKS.iter().find(|mark| slices.contains(&mark.0));
-    let slices_a_mark = slices.len().div_ceil(page.room()).max(1);
+    let slices_a_mark = slices.len().div_ceil(page.room().min(MOST_MARKS)).max(1);
     let marks: Vec<_> = slices.chunks(slices_a_mark).map(mark_of).collect();
     let stretches: Vec<_> = (marks.chunk_by(|a, b| a == b))
         .map(|same| match same[0] {

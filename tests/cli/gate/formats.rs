@@ -49,6 +49,20 @@ fn secrets_are_masked_in_every_format() {
 }
 
 #[test]
+fn no_secret_survives_the_way_from_an_error_into_a_finding() {
+    let cases = include_str!("../../../fixtures/gate/secrets.txt").replace('¶', "\r");
+    let leaks = cases.lines().filter(|case| case.contains('«')).filter_map(|case| {
+        let error = format!("failed: {}", case.replace(['«', '»'], "").replace('\r', "\n"));
+        let stage = Stage::with(&[Passes { error: Some(&error), ..LOOP }]);
+        let report = stage.run("op.log").exits(1).stdout;
+        let mut secrets = case.split(['«', '»']).skip(1).step_by(2);
+        let leak = secrets.find_map(|secret| report.lines().find(|line| line.contains(secret)));
+        leak.map(str::to_owned)
+    });
+    assert_eq!(leaks.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
 #[ignore = "needs scripts/services"]
 fn sarif_is_valid_against_its_schema() {
     let schema = std::fs::read_to_string(service("HOTLOOP_TEST_SARIF_SCHEMA")).unwrap();
