@@ -27,7 +27,8 @@ fn main() -> Result<()> {
 
         // Annotations are few whatever was found, so this is the time of the scan alone.
         let scan = fastest(|| scan(&log, "github", Stdio::null()))?;
-        println!("{title}: scan of {} MB: {scan:.0?}", log.metadata()?.len() / 1_000_000);
+        let megabytes = log.metadata()?.len() / 1_000_000;
+        println!("{title}: scan of {megabytes} MB: {} ms", scan.as_millis());
         for format in Format::value_variants() {
             let time = fastest(|| {
                 Ok(report.write(*format, Layout::default(), &mut File::create(&output)?)?)

@@ -20,6 +20,9 @@ pub use baseline::Baseline;
 pub use config::Config;
 pub(crate) use values::{globs, parse_duration, parse_rate, parse_ratio, parse_since, parse_until};
 
+const NOTHING_AFTER_SETTLE: &str = "No pass came after the time that --settle leaves out: \
+     the controller had settled, or the log is too short to tell.";
+
 /// Decides whether a report passes. The default fails on errors and on what could not be seen.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
@@ -35,6 +38,7 @@ pub struct Policy {
     allowances: Vec<Allowance>,
     profiles: Vec<PathBuf>,
     budget: bool,
+    settles: bool,
     filter: Selector,
 }
 
@@ -48,6 +52,7 @@ impl Policy {
             allowances: config.allowances()?,
             profiles: config.profiles.clone(),
             budget: limits.any(|limits| limits.max_noop_rate.or(limits.max_noop_ratio).is_some()),
+            settles: !settings.thresholds.settle.is_zero(),
             filter: settings.filter.clone(),
             ..Self::default()
         })
@@ -73,6 +78,9 @@ impl Policy {
 
         // What one shard or a failed read lacks may well be in the rest.
         let is_whole = report.shard.is_none() && report.gate.errors.is_empty();
+        if is_whole && self.settles && report.summary.reconciles == 0 {
+            report.notes.push(NOTHING_AFTER_SETTLE.to_owned());
+        }
         allowances::apply(&self.allowances, report, Utc::now(), is_whole);
         if let Some(baseline) = &self.baseline {
             baseline.mark(&mut report.findings);

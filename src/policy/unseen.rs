@@ -49,10 +49,15 @@ fn nothing_to_judge(report: &Report, terms: &Terms) -> Option<String> {
         ));
     }
     (terms.budget && summary.reconciles == 0 && !terms.allow_empty).then(|| {
-        "a no-op budget is set, but no reconcile was found to hold to it; raise the controller's \
-         log level (controller-runtime: --zap-log-level=5), describe its log with --profile, or \
-         accept that with --allow-empty"
-            .to_owned()
+        let way_out = match given(&["--settle"]) {
+            Some(settle) => format!("give a log that outlasts {settle}, "),
+            None => String::new(),
+        };
+        format!(
+            "a no-op budget is set, but no reconcile was found to hold to it; {way_out}raise the \
+             controller's log level (controller-runtime: --zap-log-level=5), describe its log with \
+             --profile, or accept that with --allow-empty"
+        )
     })
 }
 

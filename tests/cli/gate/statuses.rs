@@ -74,6 +74,13 @@ fn nothing_to_judge_passes_only_when_it_is_allowed() {
 }
 
 #[test]
+fn settling_for_longer_than_the_log_is_pointed_out() {
+    let stage = Stage::with(&[LOOP]);
+    stage.run("op.log --settle 1h").exits(0).says("too short to tell");
+    stage.run("op.log --settle 1h --max-noop-rate 1/min").exits(2).says("outlasts --settle 1h");
+}
+
+#[test]
 fn filters_select_and_one_that_matches_nothing_is_no_pass() {
     let stage = Stage::with(&[LOOP, Passes { name: "other", ..HEALTHY }]);
     stage.run("op.log --name oth*").exits(0);
