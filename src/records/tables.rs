@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::decoder::{Place, Sink, Stream, Tally};
 use super::text::is_object_name;
-use super::time::{Micros, SECOND, UNKNOWN_DAY};
+use super::time::{Micros, SECOND, UNKNOWN_DAY, to_datetime};
 use super::{Field, Level, Record, Stamp, Syntax, Value};
 
 /// The columns of `oc get clusteroperators`, whose header `grep` removes.
@@ -65,8 +65,12 @@ pub fn decode(document: &[u8], sink: &mut impl Sink) -> Tally {
     tally
 }
 
-/// The output of `date` in the C and English locales, or with `-Is` or `-R`.
 fn date(words: &[&str]) -> Option<Micros> {
+    any_date(words).filter(|&time| to_datetime(time).is_some())
+}
+
+/// The output of `date` in the C and English locales, or with `-Is` or `-R`.
+fn any_date(words: &[&str]) -> Option<Micros> {
     if words.len() > 7 {
         return None;
     }

@@ -3,6 +3,7 @@
 
 mod archives;
 mod frameworks;
+mod fuzzed;
 mod gate;
 mod live;
 mod logs;

@@ -106,7 +106,7 @@ fn bracketed(text: &[u8]) -> Option<(&[u8], &[u8])> {
 fn find_level<'a>(mut text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8]> {
     if let [letter, b' ', b'|', b' ', rest @ ..] = text {
         record.level = Level::from_letter(*letter)?;
-        return Some(rest);
+        return Some(rest.trim_ascii_start());
     }
     let mut logger: &[u8] = &[];
     for place in 0..5 {
