@@ -52,8 +52,9 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
         .collect();
     episodes.sort_by_key(|episode| (episode.span().0, std::cmp::Reverse(episode.times.len())));
     let mut episodes = chain(episodes);
+    let shows_successes = timeline.passes.iter().any(|pass| pass.outcome != Outcome::Error);
     episodes.retain(|episode| {
-        episode.failing_for(timeline) >= micros(limits.error_span)
+        episode.failing_for(timeline, shows_successes) >= micros(limits.error_span)
             || matches!(episode.ending(timeline), Ending::StillFailing | Ending::GaveUp)
     });
 
@@ -204,7 +205,7 @@ impl Episode {
     }
 
     /// How long the object went without a success, counting other errors just before and after.
-    fn failing_for(&self, timeline: &Timeline) -> Micros {
+    fn failing_for(&self, timeline: &Timeline, shows_successes: bool) -> Micros {
         let (start, end) = self.span();
         let (before, after) =
             timeline.passes.split_at(timeline.passes.partition_point(|pass| pass.start < end));
@@ -222,7 +223,6 @@ impl Episode {
             edge
         };
         // Where successes are silent, there may have been some between.
-        let shows_successes = timeline.passes.iter().any(|pass| pass.outcome != Outcome::Error);
         if shows_successes {
             reach(&mut after.iter(), end) - reach(&mut before.iter().rev(), start)
         } else {
@@ -276,9 +276,9 @@ impl Episode {
         let end = self.span().1;
         let later = &timeline.passes[timeline.passes.partition_point(|pass| pass.start < end)..];
         // With whole seconds, the passes of the last error's second may be on either side of it.
-        let after = later
+        let after = later[..later.partition_point(|pass| pass.start == end)]
             .iter()
-            .rposition(|pass| pass.start == end && pass.outcome == Outcome::Error)
+            .rposition(|pass| pass.outcome == Outcome::Error)
             .map_or(0, |at| at + 1);
         let succeeded = later[after..].iter().take(64).any(|pass| {
             pass.outcome != Outcome::Error

@@ -141,8 +141,11 @@ fn at_one_pace(passes: &[Pass], run: Range<usize>) -> Vec<Range<usize>> {
     // The median hides a minority of another pace, faster or slower.
     let is_slow = typical > 45 * SECOND;
     if is_slow || pieces.len() > FEWEST_BEATS {
-        let others = split(run, 45 * SECOND)
-            .filter(|other| !pieces.contains(other) && other.len() > FEWEST_BEATS);
+        let is_piece = |other: &Range<usize>| {
+            pieces.get(pieces.partition_point(|piece| piece.start < other.start)) == Some(other)
+        };
+        let others =
+            split(run, 45 * SECOND).filter(|other| other.len() > FEWEST_BEATS && !is_piece(other));
         let others: Vec<_> = others.take(64).collect();
         if !is_slow {
             pieces.retain(|piece| {

@@ -18,7 +18,10 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<Finding> {
             exit,
         ))
     };
-    let exits = timeline.log.process_ends.iter().chain([&timeline.log.end]);
+    let ends = &timeline.log.process_ends;
+    let next_end = |pass: &Pass| ends.partition_point(|&end| end < pass.start);
+    let (first, last) = (next_end(timeline.passes.first()?), next_end(timeline.passes.last()?));
+    let exits = ends[first..].iter().take(last - first + 1).chain([&timeline.log.end]);
     let mut candidates: Vec<_> = exits.filter_map(last_before).collect();
     candidates.dedup_by_key(|(pass, _)| pass.start);
     let busy =
