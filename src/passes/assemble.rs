@@ -37,6 +37,8 @@ struct Recent {
     guessed: bool,
     /// That line was the framework's first of a pass.
     started: bool,
+    /// Its pass began with a line that reads like a first one, as a sibling's would.
+    opened: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -245,10 +247,16 @@ impl Assembler {
             is_loose && line.start - recent.time <= if is_stated { LONGEST_STEP } else { PAUSE }
         });
         // "Reconciling Service web-api" is a step in the pass of Widget web.
+        let is_step = line.has(Marks::UNCHANGED) || !line.has(Marks::OPENING | Marks::FAILED);
         if let (Some(subject), Some(parent)) = (subject, under_way)
-            && subject.guessed
-            && !line.has(Marks::START | Marks::END)
-            && self.directory.is_child(subject, parent.track, stream, batch)
+            && !line.has(Marks::START | Marks::END | Marks::MINOR)
+            && self.directory.is_child(
+                subject,
+                parent.opened && is_step,
+                parent.track,
+                stream,
+                batch,
+            )
         {
             *recent = Some(Recent { time: line.start, ..parent });
             return Some(parent.track);
@@ -292,6 +300,8 @@ impl Assembler {
                     time: line.start,
                     guessed: subject.guessed,
                     started: line.has(Marks::START),
+                    opened: line.has(Marks::START | Marks::OPENING)
+                        || under_way.is_some_and(|before| before.track == track && before.opened),
                 });
             }
             // The pass began before a line named its object.

@@ -130,14 +130,32 @@ impl Directory {
         Some(track)
     }
 
-    /// Whether `subject` is new, and by its name and kind a child of this track's object.
-    pub fn is_child(&self, subject: &Subject, parent: u32, stream: u32, batch: &Batch) -> bool {
+    /// Whether `subject` is new, and by its name a child of this track's object. Unless the line
+    /// `is_step`, only another kind tells a child from a sibling such as `web-2`.
+    pub fn is_child(
+        &self,
+        subject: &Subject,
+        is_step: bool,
+        parent: u32,
+        stream: u32,
+        batch: &Batch,
+    ) -> bool {
         let parent = &self.tracks[parent as usize].identity;
-        let [kind, name] = [subject.kind, subject.name].map(|span| batch.text(span));
-        !kind.is_empty()
-            && !parent.kind.is_empty()
-            && !kind.eq_ignore_ascii_case(parent.kind.as_bytes())
+        let [controller, kind, namespace, name] =
+            [subject.controller, subject.kind, subject.namespace, subject.name]
+                .map(|span| batch.text(span));
+        let differ = |part: &[u8], parents: &str| {
+            !part.is_empty()
+                && !parents.is_empty()
+                && !part.eq_ignore_ascii_case(parents.as_bytes())
+        };
+        ((is_step && name.len() > parent.name.len())
+            || (subject.guessed && differ(kind, &parent.kind)))
             && contains(name, parent.name.as_bytes())
+            && !differ(controller, &parent.controller)
+            && !differ(namespace, &parent.namespace)
+            && (name.len() == parent.name.len()
+                || !self.by_name.contains_key(&mix(subject.name_word, u64::from(stream))))
             && !self.by_subject.contains_key(&mix(subject.key, u64::from(stream)))
     }
 

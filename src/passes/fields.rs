@@ -277,7 +277,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             Role::State
                 if value.raw.len() <= 80
                     && value.shape != Shape::Nested
-                    && !value.raw.contains(&b' ')
+                    && memchr::memchr2(b' ', b',', value.raw).is_none()
                     && Named::unmistakable(value).is_none() =>
             {
                 if self.state.is_none() || is_condition_status(value.raw) {
@@ -312,6 +312,12 @@ impl<'r, 'a> Fields<'r, 'a> {
             .or_else(|| parse(self.typed))
             .or_else(|| plain(self.own_name))
             .or_else(|| parse(self.own_object));
+        // zap writes a logger's own fields first, so a `name` after `widget=shop/web` is a child's.
+        let by_context = || {
+            let first = record.fields.first().filter(|_| !replaced && self.name.is_some())?;
+            Named::unmistakable(first.value)
+                .filter(|_| memory.key(first.key, profiles).role == Role::Other)
+        };
         let by_pair = || self.namespace.is_none().then(|| paired(&record.fields))?;
         let by_name =
             || plain(self.name).filter(|_| self.namespace.is_some() || self.object.is_none());
@@ -324,7 +330,12 @@ impl<'r, 'a> Fields<'r, 'a> {
             })
         };
         let found = |named| Found { named, other: &[], mentioned: false };
-        let named = sure.or_else(by_pair).or_else(by_name).or_else(by_object).map(found);
+        let named = sure
+            .or_else(by_context)
+            .or_else(by_pair)
+            .or_else(by_name)
+            .or_else(by_object)
+            .map(found);
         let mut found = named
             .or_else(|| self.infer(record, marks, memory, profiles))
             .or_else(|| plain(self.name).map(found))?;

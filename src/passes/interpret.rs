@@ -15,6 +15,7 @@ use super::wording::{mix, short};
 use crate::profiles::{Marks, Profiles, WordClass as Class, word_hash};
 use crate::records::contexts::{Context, Contexts, SLOTS};
 use crate::records::decoder::{Place, Sink, Tally};
+use crate::records::json::Members;
 use crate::records::{Level, Record, Shape, Stamp, Syntax, Value};
 
 const LONGEST_CLUE: usize = 4096;
@@ -458,6 +459,15 @@ impl Interpreter<'_> {
                 );
             }
             return;
+        }
+        if let Some(whole) = fields.condition.filter(|field| field.value.shape == Shape::Nested) {
+            let [label, value, reason] = [&b"type"[..], b"status", b"reason"].map(|key| {
+                let member = Members::new(whole.value.raw).find(|member| member.key == key);
+                member.map_or(&[][..], |member| member.value.raw)
+            });
+            if is_condition_status(value) {
+                return self.state(label, 0, [&[], value, reason], true);
+            }
         }
         let Some(field) = fields.to.or(fields.state) else { return };
         let [from, reason] = [fields.from, fields.reason]

@@ -265,7 +265,14 @@ impl<'a> Sentence<'a, '_> {
         // "Processing" and "handling" have all kinds of things as their object.
         let is_reconcile = self.classes(verb).has(Class::Reconcile);
         (verb + 1..=verb + 4).find_map(|at| {
-            let (name, kind) = (self.name(at)?, self.kind_before(at));
+            // "Widget/web"
+            let typed = Named::parse(Value::bare(self.tokens.get(at)?.text)).filter(|named| {
+                named.kind.first().is_some_and(u8::is_ascii_uppercase) && is_object_name(named.name)
+            });
+            let (name, kind) = match typed {
+                Some(named) => (named.name, named.kind),
+                None => (self.name(at)?, self.kind_before(at)),
+            };
             let namespace = self.namespace_after(at);
             let fits = if self.word(at).is_none() {
                 is_reconcile || !kind.is_empty() || namespace.is_some()
@@ -323,6 +330,7 @@ mod tests {
             "Reconciling Widget web in the shop namespace",
             "Reconciling widget: name=web, namespace=shop",
             "Reconcile request {shop web}",
+            "Reconciling entity Widget/web in namespace shop",
             "Error syncing pod shop/web",
             "Starting processing key: \"shop/web\"",
             "Widget shop/web synced",

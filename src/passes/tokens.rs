@@ -113,6 +113,7 @@ pub fn parts(name: &[u8], suffixes: bool) -> impl Iterator<Item = (&[u8], bool)>
             .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
             .count();
         let is_id = (digits == part.len() && (digits >= 4 || before == b':'))
+            || digits >= 6
             || (part.len() >= 8
                 && (switches >= 3 || (digits > 0 && part.iter().all(u8::is_ascii_hexdigit))))
             || (suffixes

@@ -163,7 +163,7 @@ impl Wording {
                 // "Health check failed: timeout" leads with it, "Done (failed: 0)" does not.
                 let leads = words_before == 0
                     || (words_before <= 3
-                        && token.text.eq_ignore_ascii_case(b"failed")
+                        && token.text == b"failed"
                         && list.get(at + 1).is_none_or(|next| {
                             next.token.sort == Sort::Word
                                 && (text[token.start + token.text.len()] == b':'
