@@ -5,6 +5,7 @@
 
 mod audit;
 mod causes;
+pub mod check;
 #[doc(hidden)]
 pub mod cli;
 pub mod engine;
