@@ -152,19 +152,19 @@ type Key = (ObjectId, bool);
 /// The bodies of the objects that were written most recently.
 #[derive(Default)]
 pub struct Bodies {
-    recent: HashMap<Key, Body>,
-    older: HashMap<Key, Body>,
+    recent: HashMap<Key, Box<Body>>,
+    older: HashMap<Key, Box<Body>>,
     recent_bytes: usize,
 }
 
 impl Bodies {
-    pub fn take(&mut self, key: Key) -> Option<Body> {
+    pub fn take(&mut self, key: Key) -> Option<Box<Body>> {
         let recent = self.recent.remove(&key);
-        self.recent_bytes -= recent.as_ref().map_or(0, Body::size);
+        self.recent_bytes -= recent.as_deref().map_or(0, Body::size);
         recent.or_else(|| self.older.remove(&key))
     }
 
-    pub fn put(&mut self, key: Key, body: Body) {
+    pub fn put(&mut self, key: Key, body: Box<Body>) {
         self.recent_bytes += body.size();
         self.recent.insert(key, body);
         if self.recent_bytes > BUDGET {

@@ -7,7 +7,7 @@ use chrono::DateTime;
 use memchr::memmem::{self, Finder};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::json::{elements, member, members, offset_in, unquoted};
+use super::json::{member, members, offset_in, unquoted};
 use super::log::Verb;
 
 static RECEIVED: LazyLock<Finder<'_>> =
@@ -16,6 +16,9 @@ static COMPLETED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#""stage
 static RESPONSE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#","responseObject":"#));
 
 static BODY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#"Object":"#));
+
+/// The usual length of the times and annotations that end an event.
+const TAIL: usize = 384;
 
 /// A part of the block.
 pub type Span = Range<usize>;
@@ -53,8 +56,8 @@ pub struct Event {
     pub kind: Span,
     pub version: Span,
     pub generation: u16,
-    pub owner_kind: Span,
-    pub owner_name: Span,
+    /// The list of owner references.
+    pub owners: Span,
     /// A digest of all that names the object, its owner and the writer.
     pub parties: u64,
 }
@@ -102,7 +105,10 @@ pub fn spanning(a: Option<(i64, i64)>, b: Option<(i64, i64)>) -> Option<(i64, i6
 impl Batch {
     fn take(&mut self, block: &[u8], line: &[u8]) {
         let find = |key: &Finder<'_>| {
-            key.find_iter(line).last().map(|at| (at, &line[at + key.needle().len()..]))
+            // It mostly lies near the end, after the bodies.
+            let last_from = |from: usize| key.find_iter(&line[from..]).last().map(|at| from + at);
+            let at = last_from(line.len().saturating_sub(TAIL)).or_else(|| last_from(0))?;
+            Some((at, &line[at + key.needle().len()..]))
         };
         let Some((stamp_at, stamp)) = find(&RECEIVED).or_else(|| find(&COMPLETED)) else { return };
         let Some(time) = time_of(stamp.trim_ascii_start()) else { return };
@@ -110,9 +116,8 @@ impl Batch {
         self.span = spanning(self.span, Some((time, time)));
         let mut event = Event { line: self.lines, time, ..Event::default() };
         if (Parser { block, line, stamp_at }).write(&mut event).is_some() {
-            let Event { group, resource, namespace, name, kind, owner_name, user, agent, .. } =
-                &event;
-            let parts = [group, resource, namespace, name, kind, owner_name, user, agent];
+            let Event { group, resource, namespace, name, kind, owners, user, agent, .. } = &event;
+            let parts = [group, resource, namespace, name, kind, owners, user, agent];
             event.parties = parts
                 .iter()
                 .fold(0, |digest, &span| xxh3_64_with_seed(&block[span.clone()], digest));
@@ -232,18 +237,7 @@ impl Parser<'_> {
     }
 
     fn response(&self, body: &[u8], event: &mut Event) {
-        let (mut kind, mut metadata) = (None, None);
-        for (key, value) in members(body) {
-            match key {
-                b"kind" => kind = Some(value),
-                b"metadata" => metadata = Some(value),
-                _ => continue,
-            }
-            if kind.is_some() && metadata.is_some() {
-                break;
-            }
-        }
-        let (Some(kind), Some(metadata)) = (kind, metadata) else { return };
+        let Some((kind, metadata)) = kind_and_metadata(body) else { return };
         if kind == b"\"Status\"" {
             return;
         }
@@ -256,18 +250,23 @@ impl Parser<'_> {
                 b"generation" => {
                     event.generation = number(value).map_or(0, |n: u64| (n % 0xffff) as u16 + 1)
                 }
-                b"ownerReferences" => {
-                    let controls = |owner: &&[u8]| member(owner, &["controller"]) == Some(b"true");
-                    let owners = || elements(value);
-                    let owner = owners().find(controls).or_else(|| owners().next());
-                    let text =
-                        |key| self.string(owner.and_then(|o| member(o, &[key])).unwrap_or(b""));
-                    (event.owner_kind, event.owner_name) = (text("kind"), text("name"));
-                }
+                b"ownerReferences" => event.owners = self.span(value),
                 _ => {}
             }
         }
     }
+}
+
+/// An object's kind, and bytes that begin with its metadata.
+fn kind_and_metadata(body: &[u8]) -> Option<(&[u8], &[u8])> {
+    // The metadata mostly follows the first two members, which spares a search for its end.
+    let mut head = members(body);
+    let usual = head.next().zip(head.next()).and_then(|(first, second)| {
+        let kind = [first, second].into_iter().find(|(key, _)| *key == b"kind")?.1;
+        let rest = &body[offset_in(body, second.1) + second.1.len()..];
+        Some((kind, rest.strip_prefix(br#","metadata":"#)?))
+    });
+    usual.or_else(|| member(body, &["kind"]).zip(member(body, &["metadata"])))
 }
 
 fn verb(name: &[u8]) -> Option<Verb> {

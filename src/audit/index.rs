@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::bodies::{self, Bodies, Section};
 use super::event::{Batch, Event, Span};
 use super::fields::Extent;
+use super::json::{elements, member, unquoted};
 use super::log::{
     AuditLog, Effect, Key, ObjectId, Owner, Resource, Restored, Verb, Version, Write, Writer,
     WriterId,
@@ -124,8 +125,12 @@ impl Indexer {
         let entry = log.objects.entry(key);
         let object = entry.index() as ObjectId;
         let owner = entry.or_default();
-        if !event.owner_name.is_empty() {
-            *owner = Owner { kind: text(&event.owner_kind), name: text(&event.owner_name) };
+        let owners = || elements(&bytes[event.owners.clone()]);
+        let controls = |owner: &&[u8]| member(owner, &["controller"]) == Some(b"true");
+        if let Some(reference) = owners().find(controls).or_else(|| owners().next()) {
+            let [kind, name] = ["kind", "name"]
+                .map(|key| log.texts.intern(unquoted(member(reference, &[key]).unwrap_or(b""))));
+            *owner = Owner { kind, name };
         }
         object
     }
