@@ -236,6 +236,7 @@ fn read(text: &[u8], name: &[u8], rules: &RuleSet, profiles: &Profiles) -> Meani
         wording.marks -= Marks::WORKING;
     }
     wording.marks |= marks;
+    wording.writes |= marks.contains(Marks::WRITES) && !wording.marks.contains(Marks::UNCHANGED);
     Meaning { wording, captured }
 }
 

@@ -55,6 +55,11 @@ impl Segmenter {
         }
     }
 
+    /// The latest line, or the pass that it has gone into.
+    pub fn last_line(&mut self) -> Option<&mut Pass> {
+        self.lines.last_mut().or(self.open.as_mut())
+    }
+
     pub fn finish(mut self) -> Vec<Pass> {
         self.cut();
         self.close();

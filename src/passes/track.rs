@@ -187,6 +187,9 @@ impl Track {
                 }
                 Detail::State(ref state) if line.is_timed() => {
                     let changes = extras.changes.observe(state, batch, line.start, line.id);
+                    if changes.is_some() && state.definite && !line.has(Marks::ASIDE) {
+                        self.mark_changed(line.id);
+                    }
                     if let Some(changes) = changes.filter(|&changes| is_due(changes, 3)) {
                         quotes::keep(
                             &mut self.quotes,
@@ -201,6 +204,15 @@ impl Track {
                 _ => {}
             }
         }
+    }
+
+    /// A condition that flips is a change, even in a pass that found a child up to date.
+    fn mark_changed(&mut self, id: u32) {
+        let pass = match &mut self.loose {
+            Some(loose) if id == 0 => loose.last_line(),
+            _ => self.passes.iter_mut().rev().take(16).find(|pass| id == 0 || pass.id == id),
+        };
+        pass.into_iter().for_each(|pass| pass.marks |= Marks::CHANGED);
     }
 
     pub fn add_to_story(&mut self, line: &Pass, at: &Line<'_>) {

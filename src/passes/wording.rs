@@ -149,7 +149,9 @@ impl Wording {
                     || list[at.saturating_sub(3)..at]
                         .iter()
                         .any(|c| c.classes.has(Class::Negation));
-                let is_verb = classes.any(&[Class::Wrote, Class::Writing]);
+                // A message may also be an order: "Update the Service".
+                let is_verb = classes.any(&[Class::Wrote, Class::Writing])
+                    || (words_before == 0 && classes.has(Class::Change));
                 if (negated && (is_verb || classes.has(Class::Change)))
                     || (!negated && classes.has(Class::Unchanged))
                 {

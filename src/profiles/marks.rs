@@ -56,5 +56,7 @@ bitflags::bitflags! {
         const WROTE = 1 << 28;
         /// Its ID is the operator's own counter, which controller-runtime's lines lack.
         const NUMBERED = 1 << 29;
+        /// Counts as a verb of writing.
+        const WRITES = 1 << 30;
     }
 }

@@ -83,6 +83,14 @@ fn findings_do_not_depend_on_an_operators_wording() {
         ],
         ["begin sync", "no drift found", "patching the endpoint", "unable to read the vault"],
         ["Looking at it", "Nothing to do", "Rewrote the manifest", "Lookup failed: no such host"],
+        [
+            "Widget observed",
+            "Secret matches the spec",
+            "Secret is out of date",
+            "Error in the vault",
+        ],
+        ["Got it", "Secret left alone", "Update the Secret", "Cannot sign"],
+        ["Woke up", "Status update not needed", "Status synced", "Unable to sync"],
         ["Tick", "Manifest unchanged", "Manifest replaced", "Could not open the catalogue"],
     ];
     for [first, quiet, write, failure] in wordings {
