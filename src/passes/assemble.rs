@@ -19,6 +19,7 @@ use crate::records::{Micros, SECOND, Stamp};
 
 /// A stated outcome this long after a pass's first line, and before its last, is still its own.
 const LONGEST_STEP: Micros = 300 * SECOND;
+const MOST_PARENTS: usize = 8;
 
 /// What to keep of a source.
 #[derive(Clone, Debug)]
@@ -45,6 +46,8 @@ struct Recent {
 pub struct StreamState {
     pub process: Process,
     recent: Option<Recent>,
+    /// The same for each of the last few objects, since workers' passes interleave.
+    parents: Vec<Recent>,
     /// A line has said which object is being reconciled.
     declares_objects: bool,
     /// A line has spoken of reconciling, and named none.
@@ -238,7 +241,7 @@ impl Assembler {
         batch: &Batch,
     ) -> Option<u32> {
         let subject = event.subject.map(|index| &batch.subjects[index as usize]);
-        let StreamState { recent, declares_objects, reconciles, .. } =
+        let StreamState { recent, parents, declares_objects, reconciles, .. } =
             &mut self.streams[stream as usize];
         let tells_outcome = line.verbs != 0 || line.has(Marks::CHANGED | Marks::UNCHANGED);
         let is_loose = line.id == 0 && !line.has(Marks::ASIDE);
@@ -248,17 +251,23 @@ impl Assembler {
         });
         // "Reconciling Service web-api" is a step in the pass of Widget web.
         let is_step = line.has(Marks::UNCHANGED) || !line.has(Marks::OPENING | Marks::FAILED);
-        if let (Some(subject), Some(parent)) = (subject, under_way)
+        if let Some(subject) = subject
+            && is_loose
             && !line.has(Marks::START | Marks::END | Marks::MINOR)
-            && self.directory.is_child(
-                subject,
-                parent.opened && is_step,
-                parent.track,
-                stream,
-                batch,
-            )
+            && !self.directory.knows(subject, stream)
+            && let Some(parent) = parents.iter_mut().rfind(|parent| {
+                line.start - parent.time <= PAUSE
+                    && self.directory.is_child(
+                        subject,
+                        parent.opened && is_step,
+                        parent.track,
+                        stream,
+                        batch,
+                    )
+            })
         {
-            *recent = Some(Recent { time: line.start, ..parent });
+            parent.time = line.start;
+            *recent = Some(*parent);
             return Some(parent.track);
         }
         // Where no line says what is being reconciled, what gets written stands in for it.
@@ -295,14 +304,22 @@ impl Assembler {
             }
             if !line.has(Marks::ASIDE) {
                 let goes_on = line.id == 0 && !line.has(Marks::END | Marks::CLOSING | Marks::MINOR);
+                let before = parents
+                    .iter()
+                    .position(|parent| parent.track == track)
+                    .map(|at| parents.remove(at));
                 *recent = (goes_on && !own.tentative).then_some(Recent {
                     track,
                     time: line.start,
                     guessed: subject.guessed,
                     started: line.has(Marks::START),
                     opened: line.has(Marks::START | Marks::OPENING)
-                        || under_way.is_some_and(|before| before.track == track && before.opened),
+                        || before.is_some_and(|before| {
+                            before.opened && line.start - before.time <= PAUSE
+                        }),
                 });
+                parents.extend(*recent);
+                parents.drain(..parents.len().saturating_sub(MOST_PARENTS));
             }
             // The pass began before a line named its object.
             let tracks = &mut self.directory.tracks;

@@ -130,7 +130,11 @@ impl Directory {
         Some(track)
     }
 
-    /// Whether `subject` is new, and by its name a child of this track's object. Unless the line
+    pub fn knows(&self, subject: &Subject, stream: u32) -> bool {
+        self.by_subject.contains_key(&mix(subject.key, u64::from(stream)))
+    }
+
+    /// Whether a new `subject` is by its name a child of this track's object. Unless the line
     /// `is_step`, only another kind tells a child from a sibling such as `web-2`.
     pub fn is_child(
         &self,
@@ -156,7 +160,6 @@ impl Directory {
             && !differ(namespace, &parent.namespace)
             && (name.len() == parent.name.len()
                 || !self.by_name.contains_key(&mix(subject.name_word, u64::from(stream))))
-            && !self.by_subject.contains_key(&mix(subject.key, u64::from(stream)))
     }
 
     /// The track for a controller's lines that name no object. Each error has its own, so that
