@@ -95,7 +95,10 @@ impl Engine {
 
     /// Judges all readings of one cluster or CI run. The gate is left for a policy to fill.
     pub fn judge(&self, readings: Vec<Reading>) -> Report {
-        let Judged { run, findings, notes } = self.examine(readings);
+        Self::report(self.examine(readings))
+    }
+
+    pub(crate) fn report(Judged { run, findings, notes }: Judged) -> Report {
         let logs = run
             .containers
             .iter()
@@ -139,7 +142,10 @@ impl Engine {
     }
 
     pub(crate) fn examine(&self, readings: Vec<Reading>) -> Judged {
-        let mut run = Run::of(readings);
+        self.examine_run(Run::of(readings))
+    }
+
+    pub(crate) fn examine_run(&self, mut run: Run) -> Judged {
         let audit_logs: Vec<&AuditLog> =
             self.audit.iter().chain(&run.audit_logs).map(|log| &**log).collect();
         let mut notes = Vec::new();

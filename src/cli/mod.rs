@@ -127,7 +127,8 @@ fn run(mut cli: Cli) -> anyhow::Result<u8> {
         #[cfg(feature = "cluster")]
         Some(Command::Pods { mut pods, mut scan }) => {
             // Alone, --namespace means what it does to kubectl.
-            if pods.pod_namespace.is_none() && scan.policy.namespace.len() == 1 {
+            let has_place = pods.pod_namespace.is_some() || pods.all_namespaces;
+            if !has_place && scan.policy.namespace.len() == 1 {
                 pods.pod_namespace = scan.policy.namespace.pop();
             }
             let (engine, policy) = scan.engine.build(&scan.policy)?;

@@ -100,9 +100,12 @@ pub fn over_ratio(timelines: &[Timeline], settings: &Settings) -> Vec<Finding> {
         }
     }
     let over = controllers.into_iter().filter_map(|((workload, controller, budget), timelines)| {
+        let forgotten = timelines[0].log.forgotten.get(&(controller.map(Into::into), budget));
+        let (earlier, earlier_noop) = forgotten.copied().unwrap_or_default();
         let budget = f64::from_bits(budget);
         let noops = |timeline: &&Timeline| timeline.passes.iter().filter(|pass| pass.is_noop()).count();
         let (noop, all): (usize, usize) = (timelines.iter().map(noops).sum(), timelines.iter().map(|timeline| timeline.passes.len()).sum());
+        let (noop, all) = (noop.saturating_add_signed(earlier_noop), all.saturating_add_signed(earlier));
         let share = noop as f64 / all as f64;
         let worst = timelines.iter().copied().max_by_key(noops).filter(|_| share > budget)?;
         let spans = timelines.iter().map(|timeline| span_of(&timeline.passes));

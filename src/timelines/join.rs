@@ -148,6 +148,7 @@ impl Workload {
             whole_seconds: processes().map(|p| 2 * p.whole_second_records).sum::<u64>()
                 > processes().map(|p| p.records).sum(),
             zap_json: self.zap_json,
+            forgotten: Default::default(),
         });
         let mut tracks = self.tracks;
         if processes().nth(1).is_some() {

@@ -58,4 +58,9 @@ pub(crate) struct Log {
     pub whole_seconds: bool,
     /// zap's production format, whose sampler may drop lines.
     pub zap_json: bool,
+    pub forgotten: Forgotten,
 }
+
+/// The passes and no-ops that a followed log no longer holds, by controller and the bits of its
+/// `max_noop_ratio`.
+pub(crate) type Forgotten = std::collections::BTreeMap<(Option<String>, u64), (isize, isize)>;
