@@ -37,9 +37,7 @@ class LogEndpoint(BaseHTTPRequestHandler):
             self.refuse(HTTPStatus.INTERNAL_SERVER_ERROR, (folder / "refuse").read_text())
         elif not starts:
             self.refuse(HTTPStatus.BAD_REQUEST, f"{subject} is waiting to start: ContainerCreating")
-        elif query.get("previous") != "true":
-            self.send_log(folder, starts[-1], query)
-        elif (folder / f"{starts[-1]}.exited").exists() and (folder / "backoff").exists():
+        elif query.get("previous") != "true" or (folder / "backoff").exists():
             self.send_log(folder, starts[-1], query)
         elif len(starts) > 1:
             self.send_log(folder, starts[-2], query)

@@ -15,6 +15,7 @@ mod stuck;
 
 use rayon::prelude::*;
 
+pub(crate) use self::stuck::is_unfinished;
 use crate::kinds::Kind;
 use crate::report::Finding;
 use crate::settings::{Settings, Thresholds};

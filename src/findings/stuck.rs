@@ -56,7 +56,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<Finding> {
     })
 }
 
-fn is_unfinished(pass: &Pass, habits: &Habits) -> bool {
+pub fn is_unfinished(pass: &Pass, habits: &Habits) -> bool {
     if pass.has(Marks::END) || pass.outcome == Outcome::Error || habits.is_sampled(pass) {
         return false;
     }

@@ -1,7 +1,7 @@
 //! What pipes, files and pods send to the one thread that judges them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 
 use crate::sources::Input;
@@ -13,6 +13,7 @@ const QUEUE: usize = 16;
 
 pub(super) type StreamId = u64;
 
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub(super) enum Event {
     Opened(StreamId, Input),
     Bytes(StreamId, Vec<u8>),
@@ -28,6 +29,7 @@ pub(super) enum Event {
 
 /// Whether a stream's silence can be believed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub(super) enum Sight {
     /// Lines arrive as they are written.
     Clear,
@@ -46,12 +48,21 @@ pub(super) enum Sight {
 pub(crate) struct Feed {
     events: SyncSender<Event>,
     next_id: Arc<AtomicU64>,
+    pub(super) stop: Arc<Stop>,
+}
+
+/// Lets files be read to their end before the verdict.
+#[derive(Default)]
+pub(super) struct Stop {
+    pub asked: AtomicBool,
+    /// Files that have yet to be read for the last time.
+    pub files_open: AtomicU64,
 }
 
 impl Feed {
     pub(super) fn channel() -> (Self, Receiver<Event>) {
         let (events, receiver) = mpsc::sync_channel(QUEUE);
-        (Self { events, next_id: Arc::default() }, receiver)
+        (Self { events, next_id: Arc::default(), stop: Arc::default() }, receiver)
     }
 
     pub(super) fn open(&self, input: Input) -> Stream {
@@ -80,6 +91,7 @@ impl Stream {
         }
     }
 
+    #[cfg(feature = "cluster")]
     pub(super) fn is_broken(&self) -> bool {
         matches!(self.sight, Sight::Broken(_))
     }

@@ -31,8 +31,8 @@ pub struct Scope {
 
 /// The object that a stream last spoke of without an ID.
 #[derive(Clone, Copy, Debug)]
-struct Recent {
-    track: u32,
+pub(super) struct Recent {
+    pub track: u32,
     time: Micros,
     /// It was named in free text, so the lines that follow are unlikely to name it.
     guessed: bool,
@@ -45,9 +45,9 @@ struct Recent {
 #[derive(Clone, Debug, Default)]
 pub struct StreamState {
     pub process: Process,
-    recent: Option<Recent>,
+    pub(super) recent: Option<Recent>,
     /// The same for each of the last few objects, since workers' passes interleave.
-    parents: Vec<Recent>,
+    pub(super) parents: Vec<Recent>,
     /// A line has said which object is being reconciled.
     declares_objects: bool,
     /// A line has spoken of reconciling, and named none.

@@ -14,13 +14,13 @@ const RECENT_IDS: usize = 1024;
 #[derive(Clone, Debug, Default)]
 pub struct Directory {
     pub tracks: Vec<Track>,
-    by_subject: HashMap<u64, u32>,
+    pub(super) by_subject: HashMap<u64, u32>,
     /// The latest track with a name, and the latest with a namespace and name.
-    by_name: HashMap<u64, u32>,
+    pub(super) by_name: HashMap<u64, u32>,
     /// For each track, the one before it with the same namespace and name.
-    namesakes: Vec<Option<u32>>,
+    pub(super) namesakes: Vec<Option<u32>>,
     /// The newer and the older half of the recent IDs.
-    by_id: [HashMap<u64, u32>; 2],
+    pub(super) by_id: [HashMap<u64, u32>; 2],
 }
 
 /// A controller's name without what differs between its logger, its key and its kind.

@@ -25,6 +25,7 @@ pub(crate) use assemble::Scope;
 pub(crate) use changes::Change;
 pub(crate) use directory::controller_stem;
 pub(crate) use event::{Batch, ClueKind};
+pub(crate) use forget::{Forgetful, Plan, next_forgetting};
 pub(crate) use interpret::interpret;
 pub(crate) use pass::{Outcome, Pass};
 pub(crate) use process::{Process, Stretch};

@@ -66,8 +66,8 @@ pub struct Extras {
 
 /// Notices when passes begin to repeat.
 #[derive(Clone, Copy, Debug, Default)]
-struct Rhythm {
-    last_line: Micros,
+pub(super) struct Rhythm {
+    pub last_line: Micros,
     first_template: u32,
     wording: u32,
     wording_before: u32,
@@ -89,7 +89,7 @@ pub struct Track {
     pub extras: Option<Box<Extras>>,
     /// So far only lines that write to it, or fail to, have named it: it may be another's child.
     pub tentative: bool,
-    rhythm: Rhythm,
+    pub(super) rhythm: Rhythm,
 }
 
 impl Track {

@@ -1,6 +1,7 @@
 //! Connects to the API server as kubectl would, and explains its refusals.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
@@ -16,13 +17,17 @@ pub(super) async fn connect(
     context: Option<&str>,
 ) -> anyhow::Result<Client> {
     let options = KubeConfigOptions { context: context.map(Into::into), ..Default::default() };
-    let config = match (kubeconfig, context) {
+    let mut config = match (kubeconfig, context) {
         (Some(path), _) => {
             Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?
         }
         (None, Some(_)) => Config::from_kubeconfig(&options).await?,
         (None, None) => Config::infer().await?,
     };
+    // Longer than a watch lasts, so that only a server that has stopped answering runs into it.
+    config.read_timeout = Some(Duration::from_secs(300));
+    // The client's own retries would hide an outage for minutes.
+    config.default_retry = false;
     Ok(Client::try_from(config)?)
 }
 

@@ -186,6 +186,8 @@ impl Container {
             timestamps: true,
             ..LogParams::default()
         };
+        let must_exist =
+            request == Request::Current && self.states.borrow().phase == Phase::Running;
         let stalled = || Sight::Broken(format!("no answer for {} s", IDLE.as_secs()));
         let pod = self.origin.pod.as_deref().unwrap_or_default();
         let response =
@@ -194,7 +196,8 @@ impl Container {
             let reason = explain(&error, "get", "pods/log", self.origin.namespace.as_deref());
             match status_code(&error) {
                 // The log is yet to begin, or has been cleaned up.
-                Some(400 | 404) => Sight::Waiting(reason),
+                Some(400) => Sight::Waiting(reason),
+                Some(404) if !must_exist => Sight::Waiting(reason),
                 Some(403) => Sight::Refused(reason),
                 _ => Sight::Broken(reason),
             }

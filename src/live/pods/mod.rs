@@ -9,7 +9,7 @@ mod target;
 use std::path::PathBuf;
 use std::thread;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{anyhow, bail};
 use futures::TryStreamExt;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{Api, ApiResource, DynamicObject, ListParams, WatchEvent, WatchParams};
@@ -48,9 +48,10 @@ pub(crate) fn start(query: PodQuery, feed: Feed) -> anyhow::Result<()> {
 }
 
 async fn read(query: &PodQuery, feed: &Feed) -> anyhow::Result<()> {
-    let client = cluster::connect(query.kubeconfig.as_deref(), query.context.as_deref())
-        .await
-        .context("cannot load a kubeconfig or in-cluster credentials")?;
+    let client =
+        cluster::connect(query.kubeconfig.as_deref(), query.context.as_deref()).await.map_err(
+            |error| anyhow!("cannot find the cluster: {error}; check --kubeconfig and --context"),
+        )?;
     let namespace = query.namespace.as_deref().unwrap_or(client.default_namespace());
     // Untyped, because the typed Pod drops the null times that `bad-timestamp` reports.
     let resource = ApiResource::erase::<Pod>(&());
