@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
+
 use super::draft::{Span, length, micros, severity, worst_of};
 use crate::kinds::Kind;
-use crate::passes::{Failure, LONGEST_RETRY, Outcome, Pass, Topic};
+use crate::passes::{Failure, LONGEST_RETRY, Outcome, Pass, Quote, Topic};
 use crate::profiles::Marks;
 use crate::records::{Micros, SECOND};
 use crate::report::{Finding, span};
@@ -51,7 +54,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
         .filter(Episode::is_retrying)
         .collect();
     episodes.sort_by_key(|episode| (episode.span().0, std::cmp::Reverse(episode.times.len())));
-    let mut episodes = chain(episodes);
+    let mut episodes = chain(episodes, timeline.log.whole_seconds);
     let shows_successes = timeline.passes.iter().any(|pass| pass.outcome != Outcome::Error);
     episodes.retain(|episode| {
         episode.failing_for(timeline, shows_successes) >= micros(limits.error_span)
@@ -68,7 +71,46 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
     let faults = episodes
         .chunk_by(|a, b| fault(a) == fault(b))
         .filter_map(|episodes| worst_of(episodes.iter(), weight));
-    faults.map(|(episode, among)| episode.finding(timeline, &among, limits)).collect()
+    if timeline.object.is_some() || !timeline.passes.is_empty() {
+        return faults.map(|(episode, among)| episode.finding(timeline, &among, limits)).collect();
+    }
+    // A controller may have thousands of errors; each finding looks only at its own.
+    let (failures, quotes) =
+        (by_key(&timeline.failures, |f| Some(f.key)), by_key(&timeline.quotes, quoted_key));
+    let finding = |(episode, among): (&Episode, String)| {
+        let keys: IndexSet<_> = episode.causes.iter().map(|cause| cause.0).collect();
+        let own = Timeline {
+            controller: timeline.controller.clone(),
+            log: timeline.log.clone(),
+            failures: keys
+                .iter()
+                .filter_map(|key| failures.get(key))
+                .flatten()
+                .map(|&&failure| failure)
+                .collect(),
+            quotes: keys
+                .iter()
+                .filter_map(|key| quotes.get(key))
+                .flatten()
+                .map(|&quote| quote.clone())
+                .collect(),
+            ..Timeline::default()
+        };
+        episode.finding(&own, &among, limits)
+    };
+    faults.map(finding).collect()
+}
+
+fn by_key<T>(items: &[T], key: impl Fn(&T) -> Option<u32>) -> HashMap<u32, Vec<&T>> {
+    let mut groups: HashMap<u32, Vec<&T>> = HashMap::default();
+    for item in items {
+        key(item).into_iter().for_each(|key| groups.entry(key).or_default().push(item));
+    }
+    groups
+}
+
+fn quoted_key(quote: &Quote) -> Option<u32> {
+    if let Topic::Failure(key, _) = quote.topic { Some(key) } else { None }
 }
 
 /// Cuts a series where it recovered, made progress, or fell silent.
@@ -118,12 +160,13 @@ fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episo
 }
 
 /// Joins errors that took over from each other, and drops those that only accompany another.
-fn chain(episodes: Vec<Episode>) -> Vec<Episode> {
+fn chain(episodes: Vec<Episode>, whole_seconds: bool) -> Vec<Episode> {
     let mut chains: Vec<Episode> = Vec::new();
     for episode in episodes {
         let recent = chains.len().saturating_sub(64);
-        if let Some(earlier) =
-            chains[recent..].iter_mut().find(|earlier| coincides(&episode.times, &earlier.times))
+        if let Some(earlier) = chains[recent..]
+            .iter_mut()
+            .find(|earlier| coincides(&episode.times, &earlier.times, whole_seconds))
         {
             earlier.gave_up |= episode.gave_up;
             continue;
@@ -147,7 +190,11 @@ fn chain(episodes: Vec<Episode>) -> Vec<Episode> {
 }
 
 /// Whether nearly every one of `times` comes with one of `others`.
-fn coincides(times: &[Micros], others: &[Micros]) -> bool {
+fn coincides(times: &[Micros], others: &[Micros], whole_seconds: bool) -> bool {
+    // With whole seconds, a busy loop coincides with anything.
+    if whole_seconds && others.len() > 3 * times.len() {
+        return false;
+    }
     let has_partner = |&&time: &&Micros| {
         others
             .get(others.partition_point(|&other| other < time - ECHO))
@@ -158,45 +205,44 @@ fn coincides(times: &[Micros], others: &[Micros]) -> bool {
 
 /// Drops the loops without an object whose errors are an object's, logged a second time.
 pub fn drop_echoes(findings: &mut Vec<(Finding, Option<usize>)>, timelines: &[Timeline]) {
-    let loops = findings.iter().filter(|(finding, _)| finding.kind == Kind::ErrorLoop);
-    let (named, nameless): (Vec<_>, Vec<_>) = loops
-        .filter_map(|(finding, at)| Some((finding, &timelines[(*at)?])))
-        .partition(|(finding, _)| finding.object.is_some());
-    let mut echoes = std::collections::HashSet::new();
-    for of_log in nameless.chunk_by(|a, b| Arc::ptr_eq(&a.1.log, &b.1.log)) {
-        let same_log =
-            named.iter().filter(|(_, timeline)| Arc::ptr_eq(&timeline.log, &of_log[0].1.log));
-        let mut others: Vec<_> = same_log
-            .flat_map(|(_, timeline)| &timeline.failures)
-            .map(|failure| failure.time)
-            .collect();
-        others.sort_unstable();
-        for (finding, timeline) in of_log {
-            let key = timeline.quotes.iter().find_map(|quote| match &quote.topic {
-                Topic::Failure(key, text) if Some(&**text) == finding.error.as_deref() => {
-                    Some(*key)
-                }
-                _ => None,
-            });
-            let times: Vec<_> = timeline
-                .failures
-                .iter()
-                .filter(|failure| Some(failure.key) == key)
-                .map(|failure| failure.time)
-                .collect();
-            // With whole seconds, a busy loop coincides with anything.
-            let is_telling = !timeline.log.whole_seconds || others.len() <= 3 * times.len();
-            if !times.is_empty() && is_telling && coincides(&times, &others) {
-                echoes.insert(std::ptr::from_ref(*finding) as usize);
+    let mut of_objects: HashMap<_, Vec<Micros>> = HashMap::default();
+    let mut nameless = IndexSet::new();
+    for at in findings
+        .iter()
+        .filter(|(finding, _)| finding.kind == Kind::ErrorLoop)
+        .filter_map(|(_, at)| *at)
+    {
+        let Timeline { object, log, failures, .. } = &timelines[at];
+        match object {
+            Some(_) => of_objects
+                .entry(Arc::as_ptr(log))
+                .or_default()
+                .extend(failures.iter().map(|failure| failure.time)),
+            None => drop(nameless.insert(at)),
+        }
+    }
+    of_objects.values_mut().for_each(|times| times.sort_unstable());
+    let mut echoes = HashSet::default();
+    for at in nameless {
+        let timeline = &timelines[at];
+        let Some(others) = of_objects.get(&Arc::as_ptr(&timeline.log)) else { continue };
+        let mut failures = by_key(&timeline.failures, |failure| Some(failure.key));
+        for quote in &timeline.quotes {
+            if let Topic::Failure(key, text) = &quote.topic
+                && let Some(series) = failures.remove(key)
+                && coincides(
+                    &series.iter().map(|failure| failure.time).collect::<Vec<_>>(),
+                    others,
+                    timeline.log.whole_seconds,
+                )
+            {
+                echoes.insert((Some(at), Some(text.to_string())));
             }
         }
     }
-    let keep: Vec<_> = findings
-        .iter()
-        .map(|(finding, _)| !echoes.contains(&(std::ptr::from_ref(finding) as usize)))
-        .collect();
-    let mut keep = keep.into_iter();
-    findings.retain(|_| keep.next().unwrap_or(true));
+    findings.retain(|(finding, at)| {
+        finding.kind != Kind::ErrorLoop || !echoes.contains(&(*at, finding.error.clone()))
+    });
 }
 
 impl Episode {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::draft::{fate, length, micros, severity, span_of, starts, worst_of};
 use crate::kinds::Kind;
 use crate::passes::{Outcome, Pass, Topic};
+use crate::profiles::Marks;
 use crate::records::time::seconds;
 use crate::records::{Micros, SECOND};
 use crate::report::{Basis, Finding, Severity, span};
@@ -99,15 +100,27 @@ pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) ->
     })
 }
 
-/// Runs of no-ops. A lone failed pass does not end one.
+/// Runs of no-ops. A lone pass that failed, or only logged a line more, does not end one.
 fn quiet_runs(passes: &[Pass], limits: &Thresholds) -> impl Iterator<Item = Range<usize>> {
-    let is_quiet = |at: usize| match passes[at].outcome {
-        Outcome::Error => {
-            at > 1
-                && passes[at - 2..at].iter().all(Pass::is_noop)
+    let is_quiet = |at: usize| {
+        let pass = &passes[at];
+        let is_lone = || {
+            at >= 3
+                && passes[at - 3..at].iter().all(Pass::is_noop)
                 && passes.get(at + 1).is_none_or(Pass::is_noop)
+        };
+        let says_more = || {
+            passes[at - 1].is_within(pass) && passes[at - 1].outcome != Outcome::Noop(Basis::Audit)
+        };
+        match pass.outcome {
+            Outcome::Noop(_) => true,
+            Outcome::Error => is_lone(),
+            Outcome::Changed => {
+                !pass.has(Marks::WROTE | Marks::NEW_INPUT | Marks::ADVANCED)
+                    && is_lone()
+                    && says_more()
+            }
         }
-        outcome => outcome != Outcome::Changed,
     };
     let mut at = 0;
     let runs = std::iter::from_fn(move || {

@@ -251,6 +251,7 @@ impl Assembler {
         }
         for stream in self.streams.values_mut() {
             stream.recent.take_if(|recent| !renumber(&numbers, &mut recent.track));
+            stream.parents.retain_mut(|parent| renumber(&numbers, &mut parent.track));
         }
     }
 }

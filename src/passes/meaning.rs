@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::event::ClueKind;
 use super::naming::{self, Named};
 use super::wording::{MaskedError, Wording, mix, word_bits};
-use crate::profiles::{Marks, Profiles, Role, RuleSet, WordClass as Class, word_hash};
+use crate::profiles::{Marks, Profiles, Role, RuleSet, WordClass as Class, word_hash, zeroed};
 use crate::records::Value;
 
 /// Answers kept before a memory starts afresh.
@@ -86,6 +86,8 @@ impl Key {
 pub struct Memory {
     pub serial: u64,
     numbered: u64,
+    /// For messages with their digits zeroed: whether no rule can fit.
+    ruleless: HashMap<u64, bool>,
     keys: Box<[Key; 512]>,
     messages: HashMap<u64, Meaning>,
     loggers: HashMap<u64, Meaning>,
@@ -117,6 +119,7 @@ impl Memory {
         Self {
             serial,
             numbered: 0,
+            ruleless: HashMap::default(),
             keys: Box::new([Key::default(); 512]),
             messages,
             loggers,
@@ -151,14 +154,20 @@ impl Memory {
     }
 
     fn new_message(&mut self, key: u64, message: Value<'_>, profiles: &Profiles) -> Meaning {
-        let meaning = read(&message.text(), &[], &profiles.lines, profiles);
+        let text = message.text();
+        let has_digits = text.iter().any(u8::is_ascii_digit);
+        let is_ruleless = has_digits && text.len() <= 128 && {
+            let shape = zeroed(&text);
+            recall(&mut self.ruleless, xxh3_64(&shape), || profiles.lines.ignores(&shape))
+        };
+        let meaning = match is_ruleless {
+            true => Meaning { wording: Wording::of(&text, &[], profiles), captured: None },
+            false => read(&text, &[], &profiles.lines, profiles),
+        };
         // A message with a number seldom comes again, and would push the others out of the CPU's
         // cache. One that does come again gets in by and by.
         self.numbered += 1;
-        if meaning.captured.is_none()
-            && message.raw.iter().any(u8::is_ascii_digit)
-            && !self.numbered.is_multiple_of(61)
-        {
+        if meaning.captured.is_none() && has_digits && !self.numbered.is_multiple_of(61) {
             return meaning;
         }
         remember(&mut self.messages, key, meaning)

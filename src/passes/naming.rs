@@ -76,6 +76,7 @@ impl<'a> Named<'a> {
 
     /// A reference that could hardly be anything else, such as a path, a media type or an API version.
     pub fn unmistakable(value: Value<'a>) -> Option<Self> {
+        crate::records::text::position(value.raw, b'/', b'{')?;
         let named = Self::parse(value)?;
         let is_version =
             matches!(named.name, [b'v', b'0'..=b'9'] | [b'v', b'0'..=b'9', b'a' | b'b' | b'.', ..]);

@@ -69,12 +69,22 @@ pub struct RuleSet {
     owners: Vec<usize>,
     /// By their first byte, the literals that a text starts with: rule, and whether it is all of the text.
     openings: HashMap<u8, Vec<(String, usize, bool)>>,
+    /// The literals that have digits, with each digit as a zero.
+    numbered: Vec<Vec<u8>>,
     nfa: OnceLock<Option<NFA>>,
     dfa: OnceLock<Option<DFA>>,
     searches: AtomicUsize,
 }
 
 type Hits = SmallVec<[usize; 8]>;
+
+/// The text with each digit as a zero.
+pub fn zeroed(text: &[u8]) -> SmallVec<[u8; 128]> {
+    let mut text = SmallVec::from_slice(text);
+    text.iter_mut()
+        .for_each(|byte: &mut u8| *byte = if byte.is_ascii_digit() { b'0' } else { *byte });
+    text
+}
 
 impl RuleSet {
     pub fn add(&mut self, rule: schema::Rule) {
@@ -85,6 +95,10 @@ impl RuleSet {
             })
         };
         (self.nfa, self.dfa) = Default::default();
+        let all = [&rule.contains, &rule.starts, &rule.equals, &rule.unless].into_iter().flatten();
+        let numbered = all.filter(|literal| literal.bytes().any(|b| b.is_ascii_digit()));
+        self.numbered
+            .extend(numbered.map(|literal| zeroed(literal.as_bytes()).to_ascii_lowercase()));
         let index = self.rules.len();
         self.literals.extend(lower(rule.contains));
         self.owners.resize(self.literals.len(), index);
@@ -137,6 +151,13 @@ impl RuleSet {
             !self.rules[*rule].unless.iter().any(|literal| contains(&text, literal.as_bytes()))
         });
         hits.into_iter().rev().map(|rule| &self.rules[rule])
+    }
+
+    /// Whether no rule fits any text that differs from this [`zeroed`] one only in its digits.
+    pub fn ignores(&self, zeroed: &[u8]) -> bool {
+        let lower = zeroed.to_ascii_lowercase();
+        self.candidates(zeroed).next().is_none()
+            && !self.numbered.iter().any(|literal| contains(&lower, literal))
     }
 
     fn search(&self, automaton: &impl Automaton, text: &[u8]) -> Hits {

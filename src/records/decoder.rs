@@ -269,9 +269,8 @@ impl<S: Sink> Decoder<'_, S> {
                 envelope.received(time);
                 return self.line(text, envelope, depth + 1);
             }
-            let mut inner = envelope;
-            let prefixed = !tabbed_level
-                && wrappers::prefix(payload, &mut inner).is_some_and(wrappers::starts_record);
+
+            let prefixed = !tabbed_level && wrappers::wraps_record(payload);
             match if prefixed { None } else { console::parse(rest, record, self.sink.contexts()) } {
                 Some(true) => {
                     record.time = time;
@@ -338,7 +337,7 @@ impl<S: Sink> Decoder<'_, S> {
             pending.in_trace = true;
             self.sink.crash(&self.place);
             self.tally.continuations += 1;
-        } else if line[0] == b' ' && wrappers::starts_record(trimmed) {
+        } else if line[0] == b' ' && wrappers::wraps_record(trimmed) {
             // Markdown's code blocks and quoted mail are indented.
             self.line(trimmed, envelope, depth + 1);
         } else if pending.in_trace

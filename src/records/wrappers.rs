@@ -135,6 +135,11 @@ pub fn starts_record(text: &[u8]) -> bool {
     }
 }
 
+/// Whether a record starts here, or behind one prefix.
+pub fn wraps_record(text: &[u8]) -> bool {
+    starts_record(text) || prefix(text, &mut Envelope::default()).is_some_and(starts_record)
+}
+
 /// stern's `[namespace ]pod container `.
 fn stern<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
     let name = |text: &'a [u8]| {

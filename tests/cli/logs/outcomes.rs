@@ -65,6 +65,7 @@ fn one_unchanged_child_does_not_hide_a_write_to_another() {
 fn progress_and_new_input_are_change() {
     assert_eq!(noops(|turn| format!("Service is up to date|Waiting: {turn}/20 ready")), 1);
     assert_eq!(noops(|turn| format!("Saw generation {turn}")), 0);
+    assert_eq!(noops(|turn| format!("Uploaded {} bytes of 90000", turn * 100)), 0);
     assert_eq!(noops(|turn| format!("Copied {} rows", turn * 37)), 0);
 }
 
@@ -84,6 +85,14 @@ fn noise_is_no_change() {
         )),
         19
     );
+}
+
+#[test]
+fn a_line_more_now_and_then_does_not_hide_a_loop() {
+    let log = log_of(10_000, |turn| {
+        if turn % 5 == 4 { "Checking|Cache is cold" } else { "Checking" }.into()
+    });
+    assert_eq!(alarms(&scan(log)), ["noop-loop web"]);
 }
 
 #[test]
