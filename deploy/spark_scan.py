@@ -38,7 +38,8 @@ def scan(command: list[str], shards: int) -> list[bytes]:
         is_local = str(spark.master).partition("[")[0] == "local"
         attempts = 1 if is_local else int(spark.getConf().get("spark.task.maxFailures") or 4)
         indexes = spark.parallelize(range(shards), shards)
-        return indexes.map(lambda index: scan_shard(command, index, shards, attempts)).collect()
+        reports = indexes.map(lambda index: scan_shard(command, index, shards, attempts))
+        return list(reports.collect())
 
 
 def merge(hotloop: str, reports: list[bytes], options: list[str]) -> int:
