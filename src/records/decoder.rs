@@ -194,9 +194,9 @@ impl<S: Sink> Decoder<'_, S> {
             }
         } else if let Some((time, rest)) = leading_time(line) {
             self.after_time(time, rest, &mut record, envelope, depth);
-        } else if line.first() == Some(&b'[') && console::parse_bracketed(line, &mut record) {
-            self.emit(&mut record, &envelope);
-        } else if starts_with_key(line) && logfmt::parse(line, &mut record) {
+        } else if (line.starts_with(b"[") && console::parse_bracketed(line, &mut record))
+            || (starts_with_key(line) && logfmt::parse(line, &mut record))
+        {
             self.emit(&mut record, &envelope);
         } else if let Some(rest) =
             wrappers::prefix(line, &mut envelope).filter(|_| !self.closes_klog(line, &envelope))

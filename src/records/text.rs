@@ -7,7 +7,7 @@ use super::{Shape, Value};
 #[inline(always)]
 fn hits(chunk: &[u8; 16], one: u8, other: u8) -> u32 {
     let chunk = u8x16::from_array(*chunk);
-    (chunk.simd_eq(u8x16::splat(one)) | chunk.simd_eq(u8x16::splat(other))).to_bitmask() as u32
+    (chunk.simd_eq(u8x16::splat(one)) | chunk.simd_eq(u8x16::splat(other))).to_bitmask()
 }
 
 /// The first of two bytes.
