@@ -232,6 +232,7 @@ impl Assembler {
     }
 
     /// The track for a line that does not continue a pass of a named object.
+    #[inline(never)]
     fn find_track(
         &mut self,
         event: &Event,

@@ -287,6 +287,7 @@ impl Interpreter<'_> {
         }
     }
 
+    #[inline(never)]
     fn identify_afresh<'r, 't>(
         &mut self,
         mut id: u64,

@@ -144,7 +144,7 @@ impl Memory {
         self.keys[pair + 1]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn message(&mut self, message: Value<'_>, profiles: &Profiles) -> Meaning {
         let key = xxh3_64(message.raw);
         match self.messages.get(&key) {
@@ -153,6 +153,7 @@ impl Memory {
         }
     }
 
+    #[inline(never)]
     fn new_message(&mut self, key: u64, message: Value<'_>, profiles: &Profiles) -> Meaning {
         let text = message.text();
         let has_digits = text.iter().any(u8::is_ascii_digit);

@@ -22,11 +22,12 @@ struct Block<B> {
 }
 
 /// Blocks between the read and `absorb`.
+#[derive(Default)]
 struct Flight<B> {
     unparsed: VecDeque<Block<B>>,
     parsed: BTreeMap<u64, Block<B>>,
-    /// The number of blocks absorbed, and so that of the next one.
-    absorbed: u64,
+    /// Threads that parse beside the calling one.
+    helpers: usize,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -36,81 +37,76 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Runs `parse` on every block of `reader` in parallel, and `absorb` on each result in order.
 ///
 /// `cut` says how many of the given bytes make a block that can be parsed alone. The calling
-/// thread reads, and parses too whenever it is ahead. All that was read before an error is absorbed.
+/// thread reads and absorbs, so that what `absorb` builds stays in one core's cache, and parses
+/// too whenever it is ahead. All that was read before an error is absorbed.
 pub fn pump<B: Default + Send>(
     reader: &mut dyn Read,
     pool: &Pool<B>,
     block_size: usize,
     cut: impl Fn(&[u8]) -> Option<usize>,
     parse: impl Fn(&[u8], &mut B) + Sync,
-    absorb: impl FnMut(&[u8], &mut B) + Send,
+    mut absorb: impl FnMut(&[u8], &mut B),
 ) -> io::Result<()> {
-    let threads = rayon::current_num_threads();
-    let flight =
-        Mutex::new(Flight::<B> { unparsed: VecDeque::new(), parsed: BTreeMap::new(), absorbed: 0 });
-    let absorb = Mutex::new(absorb);
+    let others = rayon::current_num_threads() - 1;
+    let flight = Mutex::new(Flight::<B>::default());
     let progress = Condvar::new();
-
-    let parse_next = || {
-        let Some(mut block) = lock(&flight).unparsed.pop_front() else { return false };
+    let parse_block = |mut block: Block<B>| {
         parse(&block.buffer[..block.len], &mut block.parsed);
         let mut state = lock(&flight);
         state.parsed.insert(block.number, block);
-        // Only one thread can hold the block that is due, so `absorb` is never contended.
-        while let Some(mut due) = {
-            let next = state.absorbed;
-            state.parsed.remove(&next)
-        } {
+        progress.notify_one();
+        state
+    };
+    let help = || {
+        let mut state = lock(&flight);
+        while let Some(block) = state.unparsed.pop_front() {
             drop(state);
-            lock(&absorb)(&due.buffer[..due.len], &mut due.parsed);
-            if due.buffer.len() <= 4 * DEFAULT_BLOCK_SIZE {
-                lock(&pool.0).push(due);
-            }
-            state = lock(&flight);
-            state.absorbed += 1;
-            progress.notify_one();
+            state = parse_block(block);
         }
-        true
+        state.helpers -= 1;
     };
 
-    let mut helpers = 0;
-    let retired = std::sync::atomic::AtomicUsize::new(0);
     rayon::in_place_scope(|scope| {
-        let mut carried = Vec::new();
-        for number in 0.. {
-            let mut block = lock(&pool.0).pop().unwrap_or_default();
-            block.number = number;
-            let more = fill(reader, &mut block, &mut carried, block_size, &cut);
-            let oversized = block.len > 4 * block_size.max(DEFAULT_BLOCK_SIZE);
-            lock(&flight).unparsed.push_back(block);
-            if !matches!(more, Ok(true)) {
-                while parse_next() {}
+        let (mut carried, mut more) = (Vec::new(), Ok(true));
+        let (mut read, mut absorbed) = (0, 0);
+        let mut window = 1;
+        loop {
+            let mut state = lock(&flight);
+            let may_read = matches!(more, Ok(true)) && read - absorbed < window;
+            if may_read
+                && (read == absorbed || state.unparsed.len() < 2 * others + usize::from(others > 0))
+            {
+                drop(state);
+                let mut block = lock(&pool.0).pop().unwrap_or_default();
+                block.number = read;
+                more = fill(reader, &mut block, &mut carried, block_size, &cut);
+                read += 1;
+                // Blocks of giant records go one at a time, to bound memory.
+                let is_giant = block.len > 4 * block_size.max(DEFAULT_BLOCK_SIZE);
+                window = if is_giant { 1 } else { 6 * others as u64 + 1 };
+                let mut state = lock(&flight);
+                state.unparsed.push_back(block);
+                if state.helpers < others && matches!(more, Ok(true)) {
+                    state.helpers += 1;
+                    scope.spawn(|_| help());
+                }
+            } else if let Some(mut due) = state.parsed.remove(&absorbed) {
+                drop(state);
+                absorb(&due.buffer[..due.len], &mut due.parsed);
+                absorbed += 1;
+                if due.buffer.len() <= 4 * DEFAULT_BLOCK_SIZE {
+                    lock(&pool.0).push(due);
+                }
+            } else if let Some(block) = state.unparsed.pop_back() {
+                // The block that was read last is still in this core's cache.
+                drop(state);
+                drop(parse_block(block));
+            } else if absorbed < read {
+                drop(progress.wait(state));
+            } else {
                 return more.map(drop);
             }
-            if helpers - retired.load(std::sync::atomic::Ordering::Relaxed) + 1 < threads {
-                helpers += 1;
-                scope.spawn(|_| {
-                    while parse_next() {}
-                    retired.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-                });
-            }
-            // Blocks of giant records go one at a time, to bound memory.
-            let (waiting, window) =
-                if oversized { (0, 1) } else { (2 * threads - 2, 6 * threads as u64) };
-            loop {
-                let state = lock(&flight);
-                let crowded = number + 1 - state.absorbed >= window;
-                if state.unparsed.len() > waiting || (crowded && !state.unparsed.is_empty()) {
-                    drop(state);
-                    parse_next();
-                } else if crowded {
-                    drop(progress.wait(state));
-                } else {
-                    break;
-                }
-            }
         }
-        Ok(())
     })
 }
 

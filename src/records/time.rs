@@ -75,11 +75,13 @@ impl Stamp {
     }
 
     /// The time in a field that is meant to hold one.
-    #[inline]
+    #[inline(always)]
     pub fn of_value(value: Value<'_>) -> Self {
-        if let Some((stamp, _)) = Self::parse(value.raw) {
-            return stamp;
-        }
+        Self::parse(value.raw).map_or_else(|| Self::of_other_value(value), |(stamp, _)| stamp)
+    }
+
+    #[cold]
+    fn of_other_value(value: Value<'_>) -> Self {
         if value.shape == Shape::Nested {
             let part = |key| json::lookup(value.raw, &[key]).and_then(|v| number(v.raw));
             let fraction = part("nanoOfSecond").or(part("nanos")).unwrap_or(0) / 1000 % SECOND;
@@ -293,7 +295,7 @@ fn offset(input: &[u8]) -> Parsed<'_, i16> {
 }
 
 /// RFC 3339 and its looser relatives: a blank for the `T`, slashes, a comma, no zone.
-#[inline]
+#[inline(always)]
 fn calendar(input: &[u8]) -> Parsed<'_, Stamp> {
     let (rest, mut stamp) = by_minute::<16>(input, Known::NoZone, calendar_minute)?;
     let Ok((rest, minutes)) = zone(rest) else { return Ok((rest, stamp.checked())) };

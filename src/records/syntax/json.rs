@@ -57,6 +57,7 @@ fn is_zap(line: &[u8]) -> bool {
 }
 
 /// Lifts out the fields that loggers keep one level down.
+#[inline(never)]
 fn add_nested<'a>(field: Field<'a>, record: &mut Record<'a>) {
     match field.key {
         b"fields" | b"mdc" | b"contextMap" | b"extra" | b"attributes" | b"json" | b"context"
