@@ -104,6 +104,9 @@ impl Batch {
 
     #[inline]
     pub fn keep(&mut self, bytes: &[u8]) -> Span {
+        if bytes.is_empty() {
+            return Span::default();
+        }
         let start = self.text.len() as u32;
         self.text.extend_from_slice(bytes);
         Span(start, self.text.len() as u32)

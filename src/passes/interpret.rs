@@ -300,7 +300,11 @@ impl Interpreter<'_> {
         let profiles = self.profiles;
         let failed = line.has(Marks::FAILED);
         let error = fields.error.filter(|_| failed).map(|field| field.value);
-        let by_keys = fields.object(record, line.marks, self.memory, profiles);
+        let by_keys = if record.fields.is_empty() {
+            None
+        } else {
+            fields.object(record, line.marks, self.memory, profiles)
+        };
         let is_named = by_keys.as_ref().is_some_and(|found| !found.mentioned);
         let in_error = error
             .filter(|_| !is_named)
@@ -390,13 +394,13 @@ impl Interpreter<'_> {
         let logger = if shows_logger { record.logger } else { &[] };
         let parts = [controller, named.kind, named.namespace, named.name, logger, other];
         let key = parts.iter().fold(u64::from(mentioned) + 2 * u64::from(guessed), |key, part| {
-            mix(key, xxh3_64(part))
+            mix(key, if part.is_empty() { 0 } else { xxh3_64(part) })
         });
         let batch = &mut *self.batch;
         let index = *self.seen.subjects.entry(key).or_insert_with(|| {
-            let [controller, kind, namespace, name, logger] =
-                [controller, named.kind, named.namespace, named.name, logger]
-                    .map(|part| batch.keep(part));
+            let (controller, logger) = (batch.keep(controller), batch.keep(logger));
+            let (kind, namespace, name) =
+                (batch.keep(named.kind), batch.keep(named.namespace), batch.keep(named.name));
             let (name_word, other_name_word) = (word_hash(named.name), word_hash(other));
             batch.subjects.push(Subject {
                 key,
@@ -497,8 +501,9 @@ impl Interpreter<'_> {
 
     fn state(&mut self, label: &[u8], scope: u32, texts: [&[u8]; 3], definite: bool) {
         let subject = mix(word_hash(label), u64::from(scope)) as u32;
-        let [from, value, reason] = texts.map(|text| self.batch.keep(&text[..text.len().min(120)]));
-        let label = self.batch.keep(&label[..label.len().min(120)]);
+        let mut keep = |text: &[u8]| self.batch.keep(&text[..text.len().min(120)]);
+        let (label, from, value, reason) =
+            (keep(label), keep(texts[0]), keep(texts[1]), keep(texts[2]));
         self.batch.details.push(Detail::State(State {
             subject,
             label,

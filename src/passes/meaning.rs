@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::event::ClueKind;
 use super::naming::{self, Named};
+use super::tokens::without_durations;
 use super::wording::{MaskedError, Wording, mix, word_bits};
 use crate::profiles::{Marks, Profiles, Role, RuleSet, WordClass as Class, word_hash, zeroed};
 use crate::records::Value;
@@ -157,6 +158,17 @@ impl Memory {
     fn new_message(&mut self, key: u64, message: Value<'_>, profiles: &Profiles) -> Meaning {
         let text = message.text();
         let has_digits = text.iter().any(u8::is_ascii_digit);
+        // "Done in 12ms" means what "Done in 0s" does, unless a rule takes a value out of it.
+        if let Some(steady) = has_digits.then(|| without_durations(&text)).flatten() {
+            let meaning = self.message(Value::bare(&steady), profiles);
+            if meaning
+                .captured
+                .as_ref()
+                .is_none_or(|captured| captured.clues.is_empty() && captured.states.is_empty())
+            {
+                return meaning;
+            }
+        }
         let is_ruleless = has_digits && text.len() <= 128 && {
             let shape = zeroed(&text);
             recall(&mut self.ruleless, xxh3_64(&shape), || profiles.lines.ignores(&shape))

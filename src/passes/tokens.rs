@@ -1,5 +1,7 @@
 //! Splits log text into words, names, numbers and what varies by itself.
 
+use smallvec::SmallVec;
+
 use crate::records::text::is_generated;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,8 +91,7 @@ fn with_digits(token: &[u8], has_letters: bool) -> Sort {
             Sort::Volatile
         };
     }
-    let is_duration =
-        token.iter().all(|b| b.is_ascii_digit() || b".hmsnu\xc2\xb5\xce\xbc".contains(b));
+    let is_duration = token.iter().all(is_in_duration);
     let is_time = token.get(4) == Some(&b'-') && count(b':') >= 2;
     let is_hex = |b: &u8| b.is_ascii_hexdigit() || matches!(b, b'-' | b':');
     if (token[0].is_ascii_digit() && (is_duration || is_time))
@@ -100,6 +101,38 @@ fn with_digits(token: &[u8], has_letters: bool) -> Sort {
         return Sort::Volatile;
     }
     Sort::Name
+}
+
+/// The text with each duration that follows a blank as `0s`; none if that changes nothing.
+#[inline]
+pub fn without_durations(text: &[u8]) -> Option<SmallVec<[u8; 128]>> {
+    let (mut steady, mut copied) = (SmallVec::new(), 0);
+    for start in text
+        .windows(2)
+        .zip(1..)
+        .filter(|(pair, _)| pair[1].is_ascii_digit() & (pair[0] == b' '))
+        .map(|(_, at)| at)
+    {
+        let len = text[start..].iter().take_while(|b| is_in_duration(b)).count();
+        let is_whole = text.get(start + len).is_none_or(|&next| CLASS[usize::from(next)] == 0);
+        if is_whole && text[start + len - 1] == b's' && text[start..start + len] != *b"0s" {
+            steady.extend_from_slice(&text[copied..start]);
+            steady.extend_from_slice(b"0s");
+            copied = start + len;
+        }
+    }
+    (copied > 0).then(|| {
+        steady.extend_from_slice(&text[copied..]);
+        steady
+    })
+}
+
+fn is_in_duration(byte: &u8) -> bool {
+    // The last four are the bytes of µ and μ.
+    matches!(
+        byte,
+        b'0'..=b'9' | b'.' | b'h' | b'm' | b's' | b'n' | b'u' | 0xc2 | 0xb5 | 0xce | 0xbc
+    )
 }
 
 /// The parts of a name between its punctuation, each with whether it is an ID, a port or a hash.

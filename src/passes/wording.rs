@@ -50,6 +50,7 @@ struct Classified<'a> {
 }
 
 /// `name` is the object's own, which is a value even where it looks like a word.
+#[inline(always)]
 fn classify<'a>(
     text: &'a [u8],
     name: &[u8],
@@ -296,6 +297,14 @@ mod tests {
         assert_eq!((one.key, one.progress), (other.key, other.progress));
         assert_ne!(one.key, masked("no such host", "web").key);
         assert_ne!(masked("1/5 ready", "").progress, masked("2/5 ready", "").progress);
+    }
+
+    #[test]
+    fn a_duration_does_not_change_what_a_text_says() {
+        let steady = super::super::tokens::without_durations(
+            "Done in 1m3.5s after 41µs and 3 tries".as_bytes(),
+        );
+        assert_eq!(steady.as_deref(), Some(&b"Done in 0s after 0s and 3 tries"[..]));
     }
 
     #[test]

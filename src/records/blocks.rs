@@ -7,7 +7,9 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use super::limits::{Limit, MAX_RECORD_BYTES};
 
 /// Small enough to stay in a core's cache from the read to the parse.
-pub const DEFAULT_BLOCK_SIZE: usize = 256 * 1024;
+pub const DEFAULT_BLOCK_SIZE: usize = 512 * 1024;
+/// A small file should not pay for clearing a large buffer.
+const FIRST_BLOCK_SIZE: usize = 64 * 1024;
 
 /// Buffers and parse results to use again, so that no block or file allocates its own.
 #[derive(Default)]
@@ -79,7 +81,12 @@ pub fn pump<B: Default + Send>(
                 drop(state);
                 let mut block = lock(&pool.0).pop().unwrap_or_default();
                 block.number = read;
-                more = fill(reader, &mut block, &mut carried, block_size, &cut);
+                let size = if read == 0 && block_size == DEFAULT_BLOCK_SIZE {
+                    FIRST_BLOCK_SIZE
+                } else {
+                    block_size
+                };
+                more = fill(reader, &mut block, &mut carried, size, &cut);
                 read += 1;
                 // Blocks of giant records go one at a time, to bound memory.
                 let is_giant = block.len > 4 * block_size.max(DEFAULT_BLOCK_SIZE);

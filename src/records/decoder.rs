@@ -270,7 +270,8 @@ impl<S: Sink> Decoder<'_, S> {
                 return self.line(text, envelope, depth + 1);
             }
 
-            let prefixed = !tabbed_level && wrappers::wraps_record(payload);
+            let prefixed =
+                !tabbed_level && wrappers::wraps_record(payload, Envelope { time, ..envelope });
             match if prefixed { None } else { console::parse(rest, record, self.sink.contexts()) } {
                 Some(true) => {
                     record.time = time;
@@ -337,7 +338,7 @@ impl<S: Sink> Decoder<'_, S> {
             pending.in_trace = true;
             self.sink.crash(&self.place);
             self.tally.continuations += 1;
-        } else if line[0] == b' ' && wrappers::wraps_record(trimmed) {
+        } else if line[0] == b' ' && wrappers::wraps_record(trimmed, envelope) {
             // Markdown's code blocks and quoted mail are indented.
             self.line(trimmed, envelope, depth + 1);
         } else if pending.in_trace
@@ -460,14 +461,11 @@ impl<S: Sink> Decoder<'_, S> {
 }
 
 /// A time at the start of a line, bare or in brackets.
-#[inline]
+#[inline(always)]
 fn leading_time(line: &[u8]) -> Option<(Stamp, &[u8])> {
-    let (time, rest) = match line.strip_prefix(b"[") {
-        Some(inside) => {
-            Stamp::parse(inside).and_then(|(time, rest)| Some((time, rest.strip_prefix(b"]")?)))?
-        }
-        None => Stamp::parse(line)?,
-    };
+    let inside = line.strip_prefix(b"[");
+    let (time, rest) = Stamp::parse(inside.unwrap_or(line))?;
+    let rest = if inside.is_some() { rest.strip_prefix(b"]")? } else { rest };
     let rest = rest.strip_prefix(b":").unwrap_or(rest);
     rest.first().is_none_or(|b| matches!(b, b' ' | b'\t' | b'[')).then_some((time, rest))
 }

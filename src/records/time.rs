@@ -99,7 +99,7 @@ impl Stamp {
     pub fn parse(text: &[u8]) -> Option<(Self, &[u8])> {
         let (rest, stamp) = match text {
             [b'0'..=b'9', _, _, _, b'-' | b'/', ..] => calendar(text),
-            [b'0'..=b'9' | b'A'..=b'Z' | b'-', ..] => uncommon(text),
+            [b'0'..=b'9' | b'-', ..] | [b'A'..=b'Z', b'a'..=b'z', _, b' ', ..] => uncommon(text),
             _ => return None,
         }
         .ok()?;

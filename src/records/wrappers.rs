@@ -118,7 +118,9 @@ pub fn prefix<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8
         // Concatenated files, and GitHub's steps, leave a BOM inside the text.
         0xEF => line.strip_prefix("\u{feff}".as_bytes()),
         b' ' | b'\t' => None,
-        _ => stern(line, envelope).or_else(|| github_step(line)).or_else(|| tagged(line, envelope)),
+        _ => stern(line, envelope)
+            .or_else(|| envelope.time.is_missing().then(|| github_step(line)).flatten())
+            .or_else(|| tagged(line, envelope)),
     }
 }
 
@@ -136,8 +138,12 @@ pub fn starts_record(text: &[u8]) -> bool {
 }
 
 /// Whether a record starts here, or behind one prefix.
-pub fn wraps_record(text: &[u8]) -> bool {
-    starts_record(text) || prefix(text, &mut Envelope::default()).is_some_and(starts_record)
+pub fn wraps_record<'a>(text: &'a [u8], mut envelope: Envelope<'a>) -> bool {
+    // A level stands here on most lines, and no prefix that follows a time has a capital.
+    let may_have_prefix =
+        envelope.time.is_missing() || !text.first().is_none_or(u8::is_ascii_uppercase);
+    starts_record(text)
+        || (may_have_prefix && prefix(text, &mut envelope).is_some_and(starts_record))
 }
 
 /// stern's `[namespace ]pod container `.
@@ -185,14 +191,17 @@ fn github_step(line: &[u8]) -> Option<&[u8]> {
 
 /// Compose's `name | `, and Fluent Bit's `tag: [time, {…}]`.
 fn tagged<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let (label, rest) = first_word(line);
+    if !rest.starts_with(b"|") && !label.ends_with(b":") {
+        return None;
+    }
     let name = take_while1(|b: u8| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
     let compose: Parsed<'_, _> = terminated(name, (space1, tag("| "))).parse(line);
     if let Ok((rest, name)) = compose {
         envelope.pod = name;
         return Some(rest);
     }
-    let (tag, rest) = first_word(line);
-    let (time, _) = Stamp::parse(rest.strip_prefix(b"[").filter(|_| tag.ends_with(b":"))?)?;
+    let (time, _) = Stamp::parse(rest.strip_prefix(b"[")?)?;
     let object = rest[find_either(rest, 0, b'{', b'{')?..].strip_suffix(b"]")?;
     envelope.received(time);
     Some(object)

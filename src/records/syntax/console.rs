@@ -205,8 +205,15 @@ fn skip_origin<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> &'a [u8] {
 fn split_trailing_pairs<'a>(text: &'a [u8], record: &mut Record<'a>) {
     // Pairs inside brackets, as in Java's `ResourceID{name='a', namespace='b'}`, belong to the message.
     let depth = |head: &[u8]| {
-        let count = |set: &[u8]| head.iter().filter(|b| set.contains(b)).count();
-        count(b"({[") != count(b")}]") || count(b"\"") % 2 == 1
+        let count = |open, close| {
+            head.iter()
+                .map(|&b| u8::from(b == open).wrapping_sub(u8::from(b == close)))
+                .fold(0, u8::wrapping_add)
+        };
+        count(b'{', b'}') != 0
+            || count(b'(', b')') != 0
+            || count(b'[', b']') != 0
+            || count(b'"', 0) % 2 == 1
     };
     let start = first_key(text).filter(|&at| !depth(&text[..at]));
     record.message = Value::bare(text[..start.unwrap_or(text.len())].trim_ascii_end());
