@@ -14,6 +14,7 @@ use crate::profiles::Profiles;
 use crate::records::blocks::{DEFAULT_BLOCK_SIZE, Pool, pump};
 use crate::records::limits::MAX_RECORD_BYTES;
 use crate::records::reflow::{Reflow, record_depth};
+use crate::records::retyped::{Retyped, is_retyped};
 use crate::records::reverse::Reverse;
 use crate::records::sniff::{Glance, HEAD_BYTES};
 use crate::records::{decoder, pasted, pods, tables};
@@ -74,7 +75,15 @@ impl Reader {
     pub fn read(&self, input: &Input, bytes: &mut dyn Read) -> Reading {
         let mut text =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let mut source = Peeked::new(&mut text);
+        let source = Peeked::new(&mut text);
+        if !is_retyped(source.head()) {
+            return self.read_text(input, source);
+        }
+        let mut retyped = Retyped::new(BufReader::with_capacity(HEAD_BYTES, source));
+        self.read_text(input, Peeked::new(&mut retyped))
+    }
+
+    fn read_text(&self, input: &Input, mut source: Peeked<'_>) -> Reading {
         let head = source.head();
         if audit::is_audit_log(head) {
             let (log, summary) = audit::read(input, &mut source);

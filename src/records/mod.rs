@@ -10,6 +10,7 @@ pub mod pasted;
 pub mod pods;
 mod record;
 pub mod reflow;
+pub mod retyped;
 pub mod reverse;
 pub mod sniff;
 mod stores;

@@ -140,7 +140,7 @@ fn evidence_points_at_its_line_in_every_saved_form() {
     let history = History::new(2, 10, true);
     let log = write(&history.lines, zap_console, WRAPPERS[0].1);
     for (form, save) in
-        SAVERS.into_iter().filter(|(form, _)| !["utf-16", "coloured"].contains(form))
+        SAVERS.into_iter().filter(|(form, _)| !["utf-16", "coloured", "cr"].contains(form))
     {
         let saved = String::from_utf8(save(&log)).unwrap();
         let lines: Vec<_> = saved.lines().collect();

@@ -59,7 +59,9 @@ pub const WRAPPERS: [(&str, Wrapper); 20] = [
     ("cri-in-docker", |text, line| docker(&format!("{} stderr F {text}", rfc3339(line)), line)),
 ];
 
-pub const SAVERS: [(&str, Saver); 11] = [
+pub const SAVERS: [(&str, Saver); 13] = [
+    ("cr", |log| log.replace('\n', "\r").into()),
+    ("no-break-spaces", |log| log.replace(' ', "\u{a0}").into()),
     ("crlf", |log| log.replace('\n', "\r\n").into()),
     ("bom", |log| format!("\u{feff}{log}").into()),
     ("utf-16", |log| {
