@@ -1,5 +1,6 @@
 //! Takes a source's events in order and files each under its object and pass.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -47,7 +48,7 @@ pub struct StreamState {
     pub process: Process,
     pub(super) recent: Option<Recent>,
     /// The same for each of the last few objects, since workers' passes interleave.
-    pub(super) parents: Vec<Recent>,
+    pub(super) parents: VecDeque<Recent>,
     /// A line has said which object is being reconciled.
     declares_objects: bool,
     /// A line has spoken of reconciling, and named none.
@@ -307,8 +308,8 @@ impl Assembler {
                 let goes_on = line.id == 0 && !line.has(Marks::END | Marks::CLOSING | Marks::MINOR);
                 let before = parents
                     .iter()
-                    .position(|parent| parent.track == track)
-                    .map(|at| parents.remove(at));
+                    .rposition(|parent| parent.track == track)
+                    .and_then(|at| parents.remove(at));
                 *recent = (goes_on && !own.tentative).then_some(Recent {
                     track,
                     time: line.start,
@@ -319,8 +320,12 @@ impl Assembler {
                             before.opened && line.start - before.time <= PAUSE
                         }),
                 });
-                parents.extend(*recent);
-                parents.drain(..parents.len().saturating_sub(MOST_PARENTS));
+                if let Some(parent) = *recent {
+                    if parents.len() == MOST_PARENTS {
+                        parents.pop_front();
+                    }
+                    parents.push_back(parent);
+                }
             }
             // The pass began before a line named its object.
             let tracks = &mut self.directory.tracks;

@@ -311,8 +311,8 @@ impl Interpreter<'_> {
             .and_then(|error| self.memory.error(error, &[], profiles).1.captured.clone());
         let sources = [captured, in_error.as_deref(), logger.captured.as_deref()];
         let by_rule = |guessed| {
-            sources.into_iter().flatten().find_map(|captured| {
-                captured.object.as_ref().filter(|object| object.guessed == guessed)
+            sources.iter().find_map(|&captured| {
+                captured?.object.as_ref().filter(|object| object.guessed == guessed)
             })
         };
 
@@ -360,7 +360,7 @@ impl Interpreter<'_> {
             .map(|field| field.value.raw)
             .filter(|_| !logger.wording.marks.contains(Marks::MINOR));
         let controller =
-            keyed.or_else(|| sources.into_iter().find_map(controller_of)).unwrap_or_default();
+            keyed.or_else(|| sources.iter().copied().find_map(controller_of)).unwrap_or_default();
         let named = found.as_ref().map(|found| found.named).unwrap_or_default();
         if let Some(number) =
             captured.map(|captured| &captured.pass).filter(|number| !number.is_empty())
@@ -392,10 +392,16 @@ impl Interpreter<'_> {
             && !line.has(Marks::ANONYMOUS)
             && (found.is_none() || mentioned || fields.pass.is_some() && !fields.numbered);
         let logger = if shows_logger { record.logger } else { &[] };
-        let parts = [controller, named.kind, named.namespace, named.name, logger, other];
-        let key = parts.iter().fold(u64::from(mentioned) + 2 * u64::from(guessed), |key, part| {
-            mix(key, if part.is_empty() { 0 } else { xxh3_64(part) })
-        });
+        let hash = |part: &[u8]| if part.is_empty() { 0 } else { xxh3_64(part) };
+        let flags = u64::from(mentioned) + 2 * u64::from(guessed);
+        let key = mix(
+            mix(hash(named.name), hash(named.namespace)),
+            hash(controller)
+                ^ hash(named.kind).rotate_left(16)
+                ^ hash(logger).rotate_left(32)
+                ^ hash(other).rotate_left(48)
+                ^ flags,
+        );
         let batch = &mut *self.batch;
         let index = *self.seen.subjects.entry(key).or_insert_with(|| {
             let (controller, logger) = (batch.keep(controller), batch.keep(logger));
@@ -435,7 +441,7 @@ impl Interpreter<'_> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn states(&mut self, fields: &Fields<'_, '_>, line: &Pass, captured: Option<&Captured>) {
         if line.has(Marks::NEUTRAL) {
             return;
@@ -520,14 +526,13 @@ impl Interpreter<'_> {
             let text = self.batch.keep(&text[..text.len().min(LONGEST_CLUE)]);
             self.batch.details.push(Detail::Clue(kind, text));
         };
-        for (kind, field) in CLUES.into_iter().zip(fields.clues) {
+        for (&kind, field) in CLUES.iter().zip(&fields.clues) {
             if let Some(field) = field {
                 add(kind, &field.value.text());
             }
         }
-        captured
-            .iter()
-            .flat_map(|captured| &captured.clues)
-            .for_each(|(kind, text)| add(*kind, text));
+        for (kind, text) in captured.map_or(&[][..], |captured| &captured.clues) {
+            add(*kind, text);
+        }
     }
 }

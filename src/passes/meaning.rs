@@ -157,7 +157,7 @@ impl Memory {
     #[inline(never)]
     fn new_message(&mut self, key: u64, message: Value<'_>, profiles: &Profiles) -> Meaning {
         let text = message.text();
-        let has_digits = text.iter().any(u8::is_ascii_digit);
+        let has_digits = text.iter().rev().any(u8::is_ascii_digit);
         // "Done in 12ms" means what "Done in 0s" does, unless a rule takes a value out of it.
         if let Some(steady) = has_digits.then(|| without_durations(&text)).flatten() {
             let meaning = self.message(Value::bare(&steady), profiles);
@@ -206,6 +206,7 @@ impl Memory {
         }
     }
 
+    #[inline]
     pub fn logger(&mut self, logger: &[u8], profiles: &Profiles) -> Meaning {
         recall(&mut self.loggers, xxh3_64(logger), || {
             let (marks, captured, _) = apply(&profiles.loggers, logger);

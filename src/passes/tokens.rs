@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::records::text::is_generated;
+use crate::records::text::{find_either, is_generated};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sort {
@@ -107,12 +107,9 @@ fn with_digits(token: &[u8], has_letters: bool) -> Sort {
 #[inline]
 pub fn without_durations(text: &[u8]) -> Option<SmallVec<[u8; 128]>> {
     let (mut steady, mut copied) = (SmallVec::new(), 0);
-    for start in text
-        .windows(2)
-        .zip(1..)
-        .filter(|(pair, _)| pair[1].is_ascii_digit() & (pair[0] == b' '))
-        .map(|(_, at)| at)
-    {
+    let after_blank = |from: &usize| find_either(text, *from, b' ', b' ').map(|blank| blank + 1);
+    let words = std::iter::successors(after_blank(&0), after_blank);
+    for start in words.filter(|&at| text.get(at).is_some_and(u8::is_ascii_digit)) {
         let len = text[start..].iter().take_while(|b| is_in_duration(b)).count();
         let is_whole = text.get(start + len).is_none_or(|&next| CLASS[usize::from(next)] == 0);
         if is_whole && text[start + len - 1] == b's' && text[start..start + len] != *b"0s" {

@@ -258,28 +258,30 @@ impl<S: Sink> Decoder<'_, S> {
         depth: u8,
     ) {
         let payload = rest.get(1..).unwrap_or_default();
-        if let Ok((text, piece)) = wrappers::cri(rest) {
-            envelope.received(time);
-            return self.piece(piece, text, envelope, depth);
-        }
-        let tabbed_level =
-            matches!(rest, [b'\t', b'A'..=b'Z' | b'a'..=b'z', b'A'..=b'Z' | b'a'..=b'z', ..]);
-        if tabbed_level || !wrappers::starts_record(payload) {
-            if let Some(text) = wrappers::after_time(rest, &mut envelope) {
+        if !console::starts_with_level(rest) {
+            if let Ok((text, piece)) = wrappers::cri(rest) {
+                envelope.received(time);
+                return self.piece(piece, text, envelope, depth);
+            }
+            let inner = Some(payload)
+                .filter(|text| wrappers::starts_record(text))
+                .or_else(|| wrappers::after_time(rest, &mut envelope))
+                .or_else(|| {
+                    wrappers::wraps_record(payload, Envelope { time, ..envelope })
+                        .then_some(payload)
+                });
+            if let Some(text) = inner {
                 envelope.received(time);
                 return self.line(text, envelope, depth + 1);
             }
-
-            let prefixed =
-                !tabbed_level && wrappers::wraps_record(payload, Envelope { time, ..envelope });
-            match if prefixed { None } else { console::parse(rest, record, self.sink.contexts()) } {
-                Some(true) => {
-                    record.time = time;
-                    return self.emit(record, &envelope);
-                }
-                Some(false) => return self.tally.unparsed += 1,
-                None => {}
+        }
+        match console::parse(rest, record, self.sink.contexts()) {
+            Some(true) => {
+                record.time = time;
+                return self.emit(record, &envelope);
             }
+            Some(false) => return self.tally.unparsed += 1,
+            None => {}
         }
         envelope.received(time);
         self.line(payload, envelope, depth + 1);

@@ -139,11 +139,7 @@ pub fn starts_record(text: &[u8]) -> bool {
 
 /// Whether a record starts here, or behind one prefix.
 pub fn wraps_record<'a>(text: &'a [u8], mut envelope: Envelope<'a>) -> bool {
-    // A level stands here on most lines, and no prefix that follows a time has a capital.
-    let may_have_prefix =
-        envelope.time.is_missing() || !text.first().is_none_or(u8::is_ascii_uppercase);
-    starts_record(text)
-        || (may_have_prefix && prefix(text, &mut envelope).is_some_and(starts_record))
+    starts_record(text) || prefix(text, &mut envelope).is_some_and(starts_record)
 }
 
 /// stern's `[namespace ]pod container `.

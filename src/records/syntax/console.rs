@@ -7,6 +7,19 @@ use crate::records::pairs::{Pairs, first_key, spaced_pairs};
 use crate::records::text::{contains, find_either, first_word, split_once};
 use crate::records::{Level, Record, Stamp, Syntax, Value};
 
+/// Whether a level follows the time, which rules out every wrapper.
+#[inline]
+pub fn starts_with_level(after_time: &[u8]) -> bool {
+    match after_time {
+        [b'\t', b'A'..=b'Z' | b'a'..=b'z', b'A'..=b'Z' | b'a'..=b'z', ..]
+        | [b' ', b'A'..=b'Z', b' ', b'|', ..] => true,
+        [b' ', b'A'..=b'Z' | b' ', b'A'..=b'Z', ..] => {
+            Level::parse(first_word(after_time.trim_ascii_start()).0).is_some()
+        }
+        _ => false,
+    }
+}
+
 /// Parses what follows the time. Says whether it is a whole record.
 #[inline]
 pub fn parse<'a>(

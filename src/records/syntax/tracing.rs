@@ -26,10 +26,10 @@ pub fn spans_and_target<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&
     rest = rest.trim_ascii_start();
     let (word, message) = first_word(rest);
     let is_path = |path: &&[u8]| {
-        path.iter().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"_:-".contains(b))
+        path.iter().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_' | b':' | b'-'))
     };
     let target = word.strip_suffix(b":").filter(is_path);
-    if in_spans || target.is_some_and(|target| target.contains(&b':')) {
+    if in_spans || target.is_some_and(|target| find_either(target, 0, b':', b':').is_some()) {
         record.syntax = Syntax::Tracing;
     }
     if let Some(target) = target {
@@ -51,6 +51,6 @@ fn span_end(text: &[u8], mut from: usize) -> Option<usize> {
 /// A span without fields is told from a target, a caller or a time by what stands around its colon.
 fn is_bare_span(text: &[u8], colon: usize, in_spans: bool) -> bool {
     let next = text.get(colon + 1);
-    let is_name = text[..colon].iter().all(|b| b.is_ascii_lowercase() || *b == b'_');
-    is_name && (next.is_some_and(u8::is_ascii_lowercase) || (in_spans && next == Some(&b' ')))
+    (next.is_some_and(u8::is_ascii_lowercase) || (in_spans && next == Some(&b' ')))
+        && text[..colon].iter().all(|b| matches!(b, b'a'..=b'z' | b'_'))
 }
