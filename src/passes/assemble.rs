@@ -128,7 +128,10 @@ impl Assembler {
             raw: &block[event.raw.0 as usize..event.raw.1 as usize],
         };
         for (index, event) in batch.events.iter().enumerate() {
-            let time = self.clock.read(event.time);
+            let time = self.clock.read(event.time).map(|time| {
+                let stream = self.stream_of(event);
+                self.streams[stream as usize].process.place(time, event.time.source)
+            });
             let at = locate(event, time.unwrap_or_else(|| self.clock.latest()));
             if let Some(track) = self.add(event, time.is_some(), batch, &at) {
                 self.filed.push((track, index as u32, at.time));
@@ -151,14 +154,15 @@ impl Assembler {
         self.tally.add(&batch.tally);
     }
 
+    #[inline]
+    fn stream_of(&self, event: &Event) -> u32 {
+        if event.stream == 0 { self.section } else { self.local_streams[event.stream as usize] }
+    }
+
     /// Files one event, and gives the track whose pass it joined.
     #[inline]
     fn add(&mut self, event: &Event, timed: bool, batch: &Batch, at: &Line<'_>) -> Option<u32> {
-        let stream = if event.stream == 0 {
-            self.section
-        } else {
-            self.local_streams[event.stream as usize]
-        };
+        let stream = self.stream_of(event);
         let process = &mut self.streams[stream as usize].process;
         match event.sort {
             Sort::Section => self.section = stream,

@@ -10,6 +10,9 @@ pub struct Clock {
     /// The time of the last record, or of a dated one near the start.
     reference: Option<Micros>,
     zone: Micros,
+    /// The zone of lines that give none. The first decides it: where a log was printed later, some
+    /// other line will be whole quarter hours from its wrapper's time by chance.
+    unstated_zone: Option<i16>,
     /// The year is a guess, since no line has given one yet.
     guessed: bool,
     /// Brings dated lines into the year that was guessed, so that the log stays in one piece.
@@ -42,7 +45,13 @@ impl Clock {
                 if stamp.known == Known::All {
                     self.zone = Micros::from(stamp.zone_minutes) * 60 * SECOND;
                 }
-                self.in_nearer_zone(stamp.micros + self.dated_shift, stamp.known)
+                let unstated = if stamp.known == Known::NoZone {
+                    *self.unstated_zone.get_or_insert(stamp.zone_minutes)
+                } else {
+                    0
+                };
+                let time = stamp.micros + self.dated_shift - Micros::from(unstated) * 60 * SECOND;
+                if unstated == 0 { self.in_nearer_zone(time, stamp.known) } else { time }
             }
             Known::NoYear | Known::TimeOfDay => {
                 let day = stamp.micros / DAY;

@@ -4,13 +4,15 @@ use super::pass::Pass;
 use super::quotes::{Line, Quote, Topic};
 use crate::profiles::Marks;
 use crate::records::text::lossy;
-use crate::records::time::DAY;
+use crate::records::time::{DAY, Source};
 use crate::records::{Micros, SECOND};
 
 /// Two replicas that start together log their start-up lines within this time.
 const SAME_START: Micros = 5 * SECOND;
 /// One record that lies this far from both neighbours has an impossible time.
 const LEAP: Micros = 300 * DAY;
+/// One or two late records amid prompt ones may only have been held up in a pipe.
+const SURELY_PRINTED: u32 = 3;
 const MOST_QUOTES: usize = 3;
 
 /// A stretch of log that one run of the process wrote.
@@ -42,6 +44,10 @@ pub struct Process {
     silence: (Micros, Micros),
     /// A record far from the one before, which the next one confirms or refutes.
     leap: Option<Quote>,
+    /// The first and latest time that a record gave itself.
+    own_times: Option<(Micros, Micros)>,
+    /// Records in a row that were printed long after they were written.
+    printed_later: u32,
 }
 
 impl Process {
@@ -50,6 +56,32 @@ impl Process {
         if self.bad_time_quotes.len() < MOST_QUOTES {
             self.bad_time_quotes.push(quote);
         }
+    }
+
+    /// The time of a record in the life of the process. In a log that was printed after the fact,
+    /// a wrapper's time is not in that life, and must not make the log seem to run on.
+    #[inline]
+    pub fn place(&mut self, time: Micros, source: Source) -> Micros {
+        if source == Source::Wrapper {
+            return self
+                .own_times
+                .filter(|_| self.printed_later >= SURELY_PRINTED)
+                .map_or(time, |(_, latest)| latest);
+        }
+        self.printed_later = match (source, self.own_times) {
+            (Source::Own, _) => 0,
+            (_, None) => SURELY_PRINTED,
+            _ => self.printed_later.saturating_add(1),
+        };
+        let first = self.own_times.map_or(time, |(first, _)| first);
+        self.own_times = Some((first, time));
+        // What the job printed before the log has stretched it already.
+        if self.printed_later == SURELY_PRINTED
+            && let [stretch] = &mut self.stretches[..]
+        {
+            (stretch.start, stretch.end) = (first.min(time), time);
+        }
+        time
     }
 
     /// Notes a record's time. Says whether it is plausible beside those before it.

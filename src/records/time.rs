@@ -44,7 +44,19 @@ pub struct Stamp {
     pub micros: Micros,
     pub known: Known,
     pub whole_seconds: bool,
+    /// The zone that the line gives or, where it gives none, the one that a wrapper's time suggests.
     pub zone_minutes: i16,
+    pub source: Source,
+}
+
+/// Whose time a record has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Source {
+    #[default]
+    Own,
+    /// Its own, and its wrapper's is much later: the log was printed after the fact, as in CI.
+    PrintedLater,
+    Wrapper,
 }
 
 pub fn to_datetime(time: Micros) -> Option<DateTime<Utc>> {
@@ -56,10 +68,16 @@ pub fn seconds(span: Micros) -> f64 {
 }
 
 impl Stamp {
-    const BAD: Self = Self { micros: 0, known: Known::Bad, whole_seconds: false, zone_minutes: 0 };
+    const BAD: Self = Self {
+        micros: 0,
+        known: Known::Bad,
+        whole_seconds: false,
+        zone_minutes: 0,
+        source: Source::Own,
+    };
 
     pub fn at(micros: Micros, whole_seconds: bool) -> Self {
-        Self { micros, known: Known::All, whole_seconds, zone_minutes: 0 }
+        Self { micros, known: Known::All, whole_seconds, zone_minutes: 0, source: Source::Own }
     }
 
     pub fn is_missing(&self) -> bool {
@@ -146,14 +164,19 @@ impl Stamp {
     /// Takes what the line leaves out from the time at which a wrapper received it.
     #[inline]
     pub fn within(self, wrapper: Self) -> Self {
-        if matches!(self.known, Known::All | Known::Bad) || wrapper.is_missing() {
+        const PROMPT: Micros = 2 * SECOND;
+        let source = |is_prompt| if is_prompt { Source::Own } else { Source::PrintedLater };
+        if self.known == Known::Bad || wrapper.is_missing() {
             return self;
         }
         if self.is_missing() {
-            return wrapper;
+            return Self { source: Source::Wrapper, ..wrapper };
         }
         if !wrapper.is_dated() {
             return self;
+        }
+        if self.known == Known::All {
+            return Self { source: source(wrapper.micros - self.micros <= PROMPT), ..self };
         }
         let today = wrapper.micros.div_euclid(DAY) * DAY + self.micros.rem_euclid(DAY);
         let same_day =
@@ -163,8 +186,9 @@ impl Stamp {
         const QUARTER: Micros = 900 * SECOND;
         let lag = wrapper.micros - local;
         let zone = (lag + QUARTER / 2).div_euclid(QUARTER) * QUARTER;
-        let zoned = (lag - zone).abs() <= 2 * SECOND && zone.abs() <= 56 * QUARTER;
-        Self::at(if zoned { local + zone } else { local }, self.whole_seconds)
+        let zoned = (lag - zone).abs() <= PROMPT && zone.abs() <= 56 * QUARTER;
+        let zone_minutes = if zoned { (-zone / (60 * SECOND)) as i16 } else { 0 };
+        Self { micros: local, known: Known::NoZone, zone_minutes, source: source(zoned), ..self }
     }
 }
 
@@ -247,7 +271,13 @@ fn by_minute<const N: usize>(
     let micros = LAST.get().1.zip(micros).map(|(minute, second)| minute + second);
     Ok((
         rest,
-        micros.map_or(Stamp::BAD, |micros| Stamp { micros, known, whole_seconds, zone_minutes: 0 }),
+        micros.map_or(Stamp::BAD, |micros| Stamp {
+            micros,
+            known,
+            whole_seconds,
+            zone_minutes: 0,
+            source: Source::Own,
+        }),
     ))
 }
 
@@ -273,6 +303,7 @@ fn on_day(year: i32, month: u32, day: u32, clock: Clock, known: Known) -> Stamp 
         known,
         whole_seconds: clock.whole_seconds,
         zone_minutes: 0,
+        source: Source::Own,
     };
     midnight(year, month, day).zip(clock.micros).map_or(Stamp::BAD, stamp)
 }
@@ -399,6 +430,7 @@ mod tests {
     #[test]
     fn a_wrapper_gives_klog_its_year_and_zone() {
         let (local, _) = Stamp::parse_klog(b"0304 15:30:00.250000").unwrap();
-        assert_eq!(local.within(Stamp::at(AT + 300, false)).micros, AT);
+        let stamp = local.within(Stamp::at(AT + 300, false));
+        assert_eq!((stamp.micros, stamp.zone_minutes), (AT + 330 * 60 * SECOND, 330));
     }
 }

@@ -193,6 +193,30 @@ fn merged_pods_are_sorted_back() {
 }
 
 #[test]
+fn a_log_printed_later_keeps_its_own_times() {
+    let history = History::of(0, [Behaviour::Polls, Behaviour::Spins].into_iter(), true);
+    for syntax in [klog, zap_json] {
+        let log = write(&history.lines, syntax, WRAPPERS[0].1);
+        let verdicts = |report: Report| {
+            report.findings.iter().map(|f| (f.kind, f.severity, f.count)).collect::<Vec<_>>()
+        };
+        // Some of its lines are exactly half an hour older than the job's time.
+        let job = format!("Run kubectl logs deploy/gadgets\n{log}Cleaning up\n");
+        let printed: String =
+            job.lines().map(|line| format!("2025-03-04T10:33:55.0000000Z {line}\n")).collect();
+        assert_eq!(verdicts(scan(printed)), verdicts(scan(log)));
+    }
+}
+
+#[test]
+fn a_wrapper_gives_local_times_their_zone() {
+    let history = History::of(0, [Behaviour::Polls].into_iter(), true);
+    let local = |line: &Line| klog(&Line { millis: line.millis + 330 * 60_000, ..line.clone() });
+    let report = scan(write(&history.lines, local, WRAPPERS[1].1));
+    assert_eq!(report.summary.start, Some(history.lines[0].time()));
+}
+
+#[test]
 fn klog_crosses_new_year() {
     let mut history = History::of(0, [Behaviour::Polls].into_iter(), true);
     let new_year = 1_735_689_600_000;
