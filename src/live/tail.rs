@@ -43,7 +43,9 @@ impl Tail {
             }
         }
         self.file = current;
-        self.place.read_on(&mut self.file, sink)
+        self.place.read_on(&mut self.file, sink)?;
+        // It was truncated just now, and only a copy can hold the rest.
+        if self.place.unread > 0 { self.read_rotated(sink) } else { Ok(()) }
     }
 
     /// Reads the rest of the old file or of its copy, then any files that came and went unseen.
@@ -63,6 +65,13 @@ impl Tail {
         if self.place.offset > 0 {
             self.place.read_on(&mut self.file, sink)?;
         }
+        if self.place.unread > 0 {
+            return Err(io::Error::other(format!(
+                "truncated while it was read, and no file beside it holds the {} bytes that were \
+                 left; scan its rotated copy",
+                self.place.unread
+            )));
+        }
         for file in unseen {
             self.place.start_over(sink);
             self.file = file;
@@ -78,6 +87,8 @@ struct Place {
     offset: u64,
     /// The bytes before the offset.
     mark: Vec<u8>,
+    /// The bytes that were seen to lie beyond the offset.
+    unread: u64,
 }
 
 impl Place {
@@ -101,6 +112,7 @@ impl Place {
             // A writer without O_APPEND keeps its offset after a truncation, leaving a hole.
             let in_hole =
                 self.mark.last().is_none_or(|&byte| byte == 0) && chunk.starts_with(&[0, 0]);
+            self.unread = self.unread.max(end - self.offset) - chunk.len() as u64;
             self.offset += chunk.len() as u64;
             self.mark.extend_from_slice(&chunk[chunk.len().saturating_sub(MARK)..]);
             self.mark.drain(..self.mark.len().saturating_sub(MARK));
@@ -217,6 +229,24 @@ mod tests {
         fs::copy(log.path("a.log"), log.path("a.log.1")).unwrap();
         fs::write(log.path("a.log"), "longer than all before\n").unwrap();
         assert_eq!(log.news(), "two\nlonger than all before\n");
+    }
+
+    #[test]
+    fn a_backlog_that_is_truncated_away_is_an_error_unless_a_copy_holds_it() {
+        for is_copied in [true, false] {
+            let mut log = Log::starting_with("one\n");
+            let (path, backlog) = (log.path("a.log"), "two\n".repeat(CHUNK / 2));
+            log.append("a.log", &backlog);
+            if is_copied {
+                fs::copy(&path, log.path("a.log.1")).unwrap();
+            }
+            let mut read = 0;
+            let outcome = log.tail.poll(&mut |chunk| {
+                read += chunk.len();
+                fs::write(&path, "").unwrap();
+            });
+            assert_eq!((outcome.is_ok(), read == backlog.len()), (is_copied, is_copied));
+        }
     }
 
     #[test]

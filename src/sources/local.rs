@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use super::entry::{LeftOut, failed, skipped};
 use super::listing::{Listed, Root, Store, address_of};
+use super::truncation::Watched;
 
 /// Lists a file, a folder or the matches of a glob.
 pub(super) fn list(path: &Path, left_out: &mut LeftOut) -> io::Result<Vec<Root>> {
@@ -130,7 +131,7 @@ impl Walk<'_> {
 pub(super) fn open(path: &Path, size: Option<u64>) -> io::Result<Box<dyn Read>> {
     let file = fs::File::open(path).map_err(explain)?;
     Ok(match size {
-        Some(size) => Box::new(Watched { file, position: 0, size }),
+        Some(size) => Box::new(Watched::new(file, 0, size)),
         None => Box::new(widened(file)),
     })
 }
@@ -145,7 +146,8 @@ pub(super) fn open_stdin() -> io::Result<Box<dyn Read>> {
     if !metadata.is_file() {
         return Ok(Box::new(widened(file)));
     }
-    Ok(Box::new(Watched { position: file.stream_position()?, size: metadata.len(), file }))
+    let position = file.stream_position()?;
+    Ok(Box::new(Watched::new(file, position, metadata.len())))
 }
 
 /// A pipe holds 64 KiB by default, which has its two ends waking each other all the time.
@@ -156,27 +158,6 @@ fn widened(pipe: fs::File) -> fs::File {
     pipe
 }
 
-/// A file whose end is an error if it comes early, as after `logrotate`'s `copytruncate`.
-struct Watched {
-    file: fs::File,
-    position: u64,
-    size: u64,
-}
-
-impl Read for Watched {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.file.read(buffer)?;
-        self.position += length as u64;
-        if length == 0 && !buffer.is_empty() && self.position < self.size {
-            return Err(io::Error::other(format!(
-                "truncated while it was read, after {} of {} bytes; scan a copy, or use --follow",
-                self.position, self.size
-            )));
-        }
-        Ok(length)
-    }
-}
-
 fn explain(error: io::Error) -> io::Error {
     let text = match error.kind() {
         ErrorKind::NotFound => "no such file or folder; check the path",
@@ -184,20 +165,4 @@ fn explain(error: io::Error) -> io::Error {
         _ => return error,
     };
     io::Error::new(error.kind(), text)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_that_shrinks_while_it_is_read_ends_in_an_error() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, [b'x'; 100]).unwrap();
-        let mut reader = open(file.path(), Some(100)).unwrap();
-        reader.read_exact(&mut [0; 40]).unwrap();
-        file.as_file().set_len(0).unwrap();
-        let error = reader.read_to_end(&mut Vec::new()).unwrap_err();
-        assert!(error.to_string().contains("after 40 of 100 bytes"), "{error}");
-    }
 }

@@ -21,6 +21,7 @@ mod runs;
 mod shard;
 mod streams;
 mod tar;
+mod truncation;
 mod unpack;
 mod zip;
 

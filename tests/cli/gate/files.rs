@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::{Child, Stdio};
 
 use super::stage::{BINARY, HEALTHY, LOOP, Outcome, Stage};
 
@@ -11,6 +12,10 @@ fn files(stage: &Stage) -> Vec<String> {
         entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
+}
+
+fn interrupt(stage: &Stage, child: &Child) {
+    Outcome::of(stage.command("sh").args(["-c", &format!("kill -INT {}", child.id())])).exits(0);
 }
 
 #[test]
@@ -73,11 +78,41 @@ fn ctrl_c_during_a_write_leaves_whole_files_and_no_pass() {
     let outputs = ["--output=json=first", "--output=json=second", "--output=json=a.json"];
     let mut child = stage.command(BINARY).arg("op.log").args(outputs).spawn().unwrap();
     let report = stage.read("first");
-    Outcome::of(stage.command("sh").args(["-c", &format!("kill -INT {}", child.id())])).exits(0);
+    interrupt(&stage, &child);
     stage.read("second");
     assert_eq!(child.wait().unwrap().code(), None);
     assert_eq!(stage.read("a.json"), report);
     assert_eq!(files(&stage), ["a.json", "first", "op.log", "second"]);
+}
+
+/// Starts a scan of `a.pipe` and `op.log`, and holds it in the first until the pipe is dropped.
+fn held_scan(stage: &Stage) -> (Child, File) {
+    Outcome::of(stage.command("mkfifo").arg("a.pipe")).exits(0);
+    let arguments = ["a.pipe", "op.log", "--threads=1", "--allow-empty", "--output=json=a.json"];
+    let mut command = stage.command(BINARY);
+    let child = command.args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    (child.unwrap(), File::create(stage.path("a.pipe")).unwrap())
+}
+
+#[test]
+fn ctrl_c_during_a_scan_leaves_the_old_file_and_no_pass() {
+    let stage = Stage::with(&[HEALTHY]);
+    stage.write("a.json", "old");
+    let (mut child, _pipe) = held_scan(&stage);
+    interrupt(&stage, &child);
+    assert_eq!(child.wait().unwrap().code(), None);
+    assert_eq!(stage.read("a.json"), "old");
+    assert_eq!(files(&stage), ["a.json", "a.pipe", "op.log"]);
+}
+
+#[test]
+fn a_file_that_is_truncated_during_a_scan_is_no_pass() {
+    let stage = Stage::with(&[LOOP]);
+    let (mut child, pipe) = held_scan(&stage);
+    stage.log("op.log", &[HEALTHY]);
+    drop(pipe);
+    assert_eq!(child.wait().unwrap().code(), Some(2));
+    assert!(stage.read("a.json").contains("op.log: truncated while it was read"));
 }
 
 #[test]
