@@ -225,6 +225,7 @@ impl Watcher<'_> {
         let _ = self.announce(&gated);
 
         let mut doubts = Vec::new();
+        let timeout = span(self.terms.timeout.unwrap_or_default().as_secs_f64());
         if let Some(quiet) = &mut self.quiet {
             let length = span(quiet.length().as_secs_f64());
             let unrest = quiet.unrest(&gated, matches!(end, End::Input));
@@ -232,14 +233,20 @@ impl Watcher<'_> {
                 (End::Settled, _) | (_, None) => {}
                 _ if !gated.gate.errors.is_empty() => {}
                 (End::Timeout, Some(why)) => {
-                    let timeout = span(self.terms.timeout.unwrap_or_default().as_secs_f64());
-                    report.gate.unsettled = Some(format!("not quiet for {length} within {timeout}: {why}"));
+                    report.gate.unsettled =
+                        Some(format!("not quiet for {length} within {timeout}: {why}"));
                 }
                 (End::Input, Some(why)) => doubts.push(format!(
-                    "the input ended before it was quiet for {length}: {why}; keep it open, as `kubectl logs -f` does"
+                    "the input ended before it was quiet for {length}: {why}; keep it open, as \
+                     `kubectl logs -f` does"
                 )),
-                (_, Some(why)) => doubts.push(format!("interrupted before it was quiet for {length}: {why}")),
+                (_, Some(why)) => {
+                    doubts.push(format!("interrupted before it was quiet for {length}: {why}"));
+                }
             }
+        } else if matches!(end, End::Interrupted) && self.terms.announce.is_none() {
+            // Only `--follow` is meant to be ended in this way.
+            doubts.push(format!("interrupted before the {timeout} of --timeout had passed"));
         }
         if !has_caught_up {
             doubts.push(

@@ -106,6 +106,15 @@ fn a_timeout_alone_ends_with_the_verdict_of_a_scan() {
 }
 
 #[test]
+fn ctrl_c_before_the_timeout_is_no_pass_unless_following() {
+    // More than a pipe holds, so that the program is reading once it is written.
+    let log = chatter(0.0).repeat(15_000);
+    let interrupted = |args| Running::start(&mut hotloop(args)).write(&log).interrupt();
+    interrupted(&["--timeout", "1h"]).exits(2).says("interrupted before the 1h of --timeout");
+    interrupted(&["--timeout", "1h", "--follow"]).exits(0);
+}
+
+#[test]
 fn what_cannot_be_followed_is_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(
