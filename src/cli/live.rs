@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
@@ -50,11 +50,10 @@ impl LiveArgs {
             check_followable(path).with_context(|| format!("cannot follow {}", path.display()))?;
         }
         self.watch(engine, policy, output, |feed| {
-            for input in inputs_of(&inputs.paths) {
-                let path = PathBuf::from(&input.path);
-                match inputs.paths.contains(&path) && path != Path::new("-") {
-                    true => local::start_file(path, input, &feed),
-                    false => local::start_stdin(input, &feed),
+            for (input, path) in inputs_of(&inputs.paths) {
+                match path {
+                    Some(path) => local::start_file(path, input, &feed),
+                    None => local::start_stdin(input, &feed),
                 }
             }
             Ok(())

@@ -26,10 +26,11 @@ mod unpack;
 mod zip;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use entry::Found;
 pub(crate) use listing::Listing;
+use listing::{File, Store};
 pub use origin::{Input, Life, Origin};
 pub(crate) use reading::{Run, read_runs};
 pub(crate) use runs::Plan;
@@ -57,9 +58,14 @@ pub fn for_each_stream(
     failed
 }
 
-/// What a scan would take each of these files, or standard input, to be. Opens none of them.
-pub(crate) fn inputs_of(paths: &[impl AsRef<Path>]) -> Vec<Input> {
-    Listing::of(paths).files.iter().map(|file| file.entry.input("")).collect()
+/// What a scan would take each of these files to be, with its path; standard input has none.
+/// Opens none of them.
+pub(crate) fn inputs_of(paths: &[impl AsRef<Path>]) -> Vec<(Input, Option<PathBuf>)> {
+    let describe = |file: File| match file.store {
+        Store::Disk(path) => (file.entry.input(""), Some(path)),
+        _ => (file.entry.input(""), None),
+    };
+    Listing::of(paths).files.into_iter().map(describe).collect()
 }
 
 /// Whether a stream with these first bytes is compressed, or an archive.

@@ -115,6 +115,17 @@ fn ctrl_c_before_the_timeout_is_no_pass_unless_following() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_file_whose_name_is_not_utf8_is_followed() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9.log"));
+    append(&log, &looping("a", 0));
+    Running::start(hotloop(&["--timeout", "300ms"]).arg(&log)).outcome().exits(1);
+}
+
+#[test]
 fn what_cannot_be_followed_is_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(
