@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
-use anstream::{AutoStream, ColorChoice};
+use anstream::AutoStream;
 use anyhow::{bail, ensure};
 
-use super::output::to_stdout;
+use super::stdout;
 use crate::engine::{Engine, Judged, Reading, summarise};
 use crate::explain::{self, Name, Story};
 use crate::policy::Policy;
@@ -83,7 +83,7 @@ impl ExplainArgs {
                 ),
             });
         } else {
-            to_stdout(|out| self.print(out, &stories))?;
+            stdout::print(|out| self.print(out, &stories))?;
         }
         if !problems.is_empty() {
             bail!(crate::report::mask_secrets(&problems.join("\n")).into_owned());
@@ -123,16 +123,11 @@ impl ExplainArgs {
         if let Format::Json = self.format {
             return write_json_line(&mut io::BufWriter::new(out), &stories);
         }
-        let width = terminal_size::terminal_size_of(io::stdout())
-            .map_or(DEFAULT_WIDTH, |size| usize::from(size.0.0).max(LEAST_WIDTH));
-        let mut text = AutoStream::new(
-            Vec::new(),
-            match self.color {
-                clap::ColorChoice::Auto => AutoStream::choice(&io::stdout()),
-                clap::ColorChoice::Always => ColorChoice::AlwaysAnsi,
-                clap::ColorChoice::Never => ColorChoice::Never,
-            },
-        );
+        let width = stdout::width().map_or(DEFAULT_WIDTH, |width| width.max(LEAST_WIDTH));
+        let mut text = match stdout::is_coloured(self.color) {
+            true => AutoStream::always_ansi(Vec::new()),
+            false => AutoStream::never(Vec::new()),
+        };
         for (index, story) in stories.iter().enumerate() {
             if index > 0 {
                 writeln!(text)?;

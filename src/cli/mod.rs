@@ -3,6 +3,7 @@
 mod audit;
 mod engine;
 mod explain;
+mod files;
 mod inputs;
 mod live;
 mod merge;
@@ -11,6 +12,7 @@ mod output;
 mod pods;
 mod policy;
 mod reference;
+mod stdout;
 
 use std::io::Write;
 

@@ -1,12 +1,10 @@
 //! The commands that describe hotloop itself: kinds, schemas, completions and the man page.
 
-use std::io::Write;
-
 use clap_complete::Shell;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::output::to_stdout;
+use super::stdout;
 use crate::kinds::Kind;
 use crate::policy::Config;
 use crate::report::Report;
@@ -93,9 +91,9 @@ impl CompletionsArgs {
 
 /// Prints the man page.
 pub fn man(command: clap::Command) -> anyhow::Result<()> {
-    to_stdout(|out| clap_mangen::Man::new(command).render(out))
+    stdout::print(|out| clap_mangen::Man::new(command).render(out))
 }
 
 fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    to_stdout(|out: &mut dyn Write| out.write_all(text.as_ref()))
+    stdout::print(|out| out.write_all(text.as_ref()))
 }

@@ -31,3 +31,14 @@ pub(crate) fn write_atomically(
     temporary.persist(&path)?;
     Ok(())
 }
+
+/// Adds to a file that others have written to, and takes back what it added if it cannot finish.
+pub(crate) fn append_atomically(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut file = File::options().create(true).append(true).open(path)?;
+    let length = file.metadata()?.len();
+    // A device or a pipe cannot be cut back, and the first error is the one to tell.
+    fill(&mut file).inspect_err(|_| drop(file.set_len(length)))
+}

@@ -20,7 +20,7 @@ mod text;
 mod verdict;
 mod words;
 
-pub(crate) use atomic::write_atomically;
+pub(crate) use atomic::{append_atomically, write_atomically};
 pub(crate) use clean::{printable, quotable, without_escapes};
 pub use format::{Format, Layout};
 pub(crate) use json::write_json_line;

@@ -52,6 +52,17 @@ fn a_write_that_runs_out_of_room_leaves_the_old_file_and_nothing_else() {
 }
 
 #[test]
+fn a_job_summary_that_runs_out_of_room_is_left_as_it_was() {
+    let (stage, earlier) = (Stage::with(&[LOOP]), "earlier\n".repeat(60));
+    stage.write("summary.md", &earlier);
+    let line = format!("ulimit -f 1; exec '{BINARY}' op.log --format github");
+    let mut command = stage.command("sh");
+    command.env("GITHUB_STEP_SUMMARY", "summary.md").args(["-c", &line]);
+    Outcome::of(&mut command).exits(2).says("cannot write the job summary");
+    assert_eq!(stage.read("summary.md"), earlier);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_full_standard_output_is_no_pass() {
     let (stage, full) = (Stage::with(&[HEALTHY]), File::create("/dev/full").unwrap());
