@@ -56,6 +56,11 @@ impl Kind {
         }
     }
 
+    /// Whether it is something that repeats, and so has a pace and a trigger.
+    pub(crate) fn is_loop(self) -> bool {
+        !matches!(self, Self::Stuck | Self::Restart | Self::BadTimestamp)
+    }
+
     /// When it is reported, under the default thresholds.
     pub fn summary(self) -> &'static str {
         match self {

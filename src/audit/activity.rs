@@ -227,7 +227,7 @@ impl View<'_> {
     /// Without bodies, two clients that write in strict turns are all that shows of a fight.
     fn taking_turns(&self, writes: &[Write]) -> Option<Fight> {
         let counts =
-            |write: &&Write| write.may_have_moved() && !write.to_status && !write.answered();
+            |write: &&Write| write.effect.may_have_moved() && !write.to_status && !write.answered();
         let writes: Vec<_> = writes.iter().filter(counts).collect();
         let last = writes.windows(2).rfind(|pair| pair[0].writer != pair[1].writer)?;
         let side_of = |write: &Write| last.iter().position(|side| side.writer == write.writer);

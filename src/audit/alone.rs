@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::case::Case;
-use super::clock::{SECOND, Windows};
+use super::clock::Windows;
 use super::family::{Family, Subject, families, owner_of, rank};
 use super::join::is_input;
 use super::log::{AuditLog, Effect, ObjectId, Verb, Write, WriterId};
@@ -17,6 +17,7 @@ use super::texts::Text;
 use super::writers::could_be_controller;
 use crate::passes::{CONFLICT_KEY, Failure, Line, Outcome, Pass, Topic, is_due, keep};
 use crate::profiles::Marks;
+use crate::records::SECOND;
 use crate::report::ObjectRef;
 use crate::timelines::{Log, Timeline};
 
@@ -88,7 +89,7 @@ fn subjects(log: &AuditLog, claimed: &[bool], only_busy: bool) -> IndexSet<Objec
         }
         let (key, owner) = (log.key(id), log.objects[id as usize]);
         let reference = |id: ObjectId| {
-            let kind = log.kind(id).unwrap_or_else(|| log.plural(id)).to_owned();
+            let kind = log.kind_or_plural(id).to_owned();
             Some(ObjectRef {
                 kind: Some(kind),
                 namespace: text(log.key(id).namespace),
@@ -156,7 +157,7 @@ impl Builder<'_> {
                 continue;
             }
             let mut timeline = Timeline {
-                controller: log.user(own[0]).rsplit(':').next().map(str::to_owned),
+                controller: Some(log.account(own[0]).to_owned()),
                 object: Some(object.clone()),
                 log: self.whole.clone(),
                 ..Timeline::default()
@@ -216,7 +217,7 @@ impl Builder<'_> {
             let own = is_own(write);
             // Children that come, go and become ready are a rollout.
             advanced |= !to_itself
-                && write.may_have_moved()
+                && write.effect.may_have_moved()
                 && (write.to_status || matches!(write.verb, Verb::Create | Verb::Delete));
             if !own {
                 continue;

@@ -4,13 +4,14 @@ use indexmap::IndexMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::activity::{Fight, Proof, Role, View};
-use super::clock::{SECOND, Windows};
+use super::clock::Windows;
 use super::family::{Family, owner_of};
 use super::join::{Claim, Join, Tally, is_input};
 use super::log::{AuditLog, Effect, ObjectId, WriterId};
 use super::texts::Text;
 use crate::passes::{Change, Outcome, Pass};
 use crate::profiles::Marks;
+use crate::records::SECOND;
 use crate::report::Basis;
 use crate::timelines::Timeline;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub use crate::records::SECOND;
+use crate::records::SECOND;
 
 /// Clocks that are further apart than this are taken for logs of different times.
 pub const LARGEST_SKEW: i64 = 120 * SECOND;

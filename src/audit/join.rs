@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::clock::{SECOND, Windows};
+use super::clock::Windows;
 use super::family::Family;
 use super::log::{AuditLog, Effect, ObjectId, Verb, Write, WriterId};
 use super::writers::is_person;
+use crate::records::SECOND;
 
 /// What the log itself takes a pass to be. It only decides between passes that share a second.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +56,7 @@ pub struct Join<'a> {
 /// Whether a write to an object gives its controller something new to do, if that can be told.
 pub fn is_input(log: &AuditLog, write: &Write) -> Option<bool> {
     match write.verb {
-        _ if !write.may_have_moved() || write.to_status => Some(false),
+        _ if !write.effect.may_have_moved() || write.to_status => Some(false),
         Verb::Create | Verb::Delete => Some(true),
         _ => write.spec_changed.or(is_person(log, write.writer).then_some(true)),
     }
@@ -74,7 +75,7 @@ impl Join<'_> {
             let own = self.own.contains(&write.writer) && !(to_itself && self.is_edit(write, time));
             if !own {
                 // Without a known controller, any write within a pass may be that pass's.
-                if self.own.is_empty() && write.may_have_moved() {
+                if self.own.is_empty() && write.effect.may_have_moved() {
                     tallies[self.windows.at(time)].iter_mut().for_each(|tally| tally.doubt = true);
                 }
                 let input = if to_itself { is_input(self.log, write) } else { Some(false) };
@@ -121,7 +122,7 @@ impl Join<'_> {
                 next.self_made_input |= to_itself && write.spec_changed == Some(true);
             }
             let tally = &mut tallies[pass];
-            tally.wrote_child |= !to_itself && write.may_have_moved();
+            tally.wrote_child |= !to_itself && write.effect.may_have_moved();
             match write.effect {
                 Effect::Moved if self.shared.contains(&write.object) => tally.moved_shared = true,
                 Effect::Moved => {

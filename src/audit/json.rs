@@ -36,3 +36,8 @@ pub fn member<'a>(object: &'a [u8], path: &[&str]) -> Option<&'a [u8]> {
 pub fn unquoted(raw: &[u8]) -> &[u8] {
     if let [b'"', text @ .., b'"'] = raw { text } else { b"" }
 }
+
+/// The keys along a JSON pointer, as in the `path` of a JSON patch.
+pub fn pointer_keys(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
+}

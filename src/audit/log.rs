@@ -106,6 +106,11 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// Whether the write changed something, or may have.
+    pub fn may_have_moved(self) -> bool {
+        matches!(self, Self::Moved | Self::Unknown)
+    }
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Moved => "moving the resourceVersion",
@@ -167,11 +172,6 @@ impl Write {
     pub fn answered(&self) -> bool {
         matches!(self.version, Version::Answered(_))
     }
-
-    /// Whether it changed something, or may have.
-    pub fn may_have_moved(&self) -> bool {
-        matches!(self.effect, Effect::Moved | Effect::Unknown)
-    }
 }
 
 impl AuditLog {
@@ -221,6 +221,10 @@ impl AuditLog {
         (kind != Text::EMPTY).then(|| self.texts.get(kind))
     }
 
+    pub(super) fn kind_or_plural(&self, object: ObjectId) -> &str {
+        self.kind(object).unwrap_or_else(|| self.plural(object))
+    }
+
     /// Whether the object is of this kind, going by its resource's name if no body tells.
     pub(super) fn is_of_kind(&self, object: ObjectId, kind: &str) -> bool {
         let plural = self.plural(object);
@@ -235,7 +239,7 @@ impl AuditLog {
     /// As in `ConfigMap shop/settings`.
     pub(super) fn describe(&self, object: ObjectId) -> String {
         let key = self.key(object);
-        let kind = self.kind(object).unwrap_or_else(|| self.plural(object));
+        let kind = self.kind_or_plural(object);
         match (self.texts.get(key.namespace), self.texts.get(key.name)) {
             ("", name) => format!("{kind} {name}"),
             (namespace, name) => format!("{kind} {namespace}/{name}"),
@@ -244,6 +248,11 @@ impl AuditLog {
 
     pub(super) fn user(&self, writer: WriterId) -> &str {
         self.texts.get(self.writers[writer as usize].user)
+    }
+
+    /// `operator` for `system:serviceaccount:shop:operator`.
+    pub(super) fn account(&self, writer: WriterId) -> &str {
+        self.user(writer).rsplit(':').next().unwrap_or_default()
     }
 
     pub(super) fn program(&self, writer: WriterId) -> &str {

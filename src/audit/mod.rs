@@ -29,6 +29,7 @@ mod writers;
 pub(crate) use activity::{Activity, Fight, Proof, Role};
 pub(crate) use event::is_audit_log;
 pub(crate) use fields::differing_paths;
+pub(crate) use json::pointer_keys;
 pub use log::AuditLog;
 pub(crate) use log::{Effect, Verb};
 pub(crate) use prove::prove;

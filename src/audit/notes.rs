@@ -3,9 +3,10 @@
 use chrono::{DateTime, SecondsFormat};
 
 use super::activity::Role;
-use super::clock::{LARGEST_SKEW, SECOND};
+use super::clock::LARGEST_SKEW;
 use super::log::{AuditLog, Effect, Verb};
-use crate::report::span;
+use crate::records::SECOND;
+use crate::report::{first_of, span};
 use crate::timelines::Timeline;
 
 const NAMED_OBJECTS: usize = 3;
@@ -31,11 +32,7 @@ fn seconds(micros: i64) -> String {
 }
 
 fn some_of(names: &[String]) -> String {
-    let named = names[..names.len().min(NAMED_OBJECTS)].join(", ");
-    match names.len().saturating_sub(NAMED_OBJECTS) {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
+    first_of(names.iter(), NAMED_OBJECTS)
 }
 
 pub fn on_coverage(

@@ -8,11 +8,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::case::Case;
-use super::clock::{self, Fit, SECOND, Windows};
+use super::clock::{self, Fit, Windows};
 use super::family::{Family, Subject, families};
 use super::log::{AuditLog, ObjectId, WriterId};
 use super::notes::{self, Coverage};
 use super::{alone, strays, writers};
+use crate::records::SECOND;
 use crate::timelines::Timeline;
 
 /// A rotation takes no time, but a quiet API server may log nothing for a while.

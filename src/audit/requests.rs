@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value as Json;
 
-use super::json::{member, offset_in};
+use super::json::{member, offset_in, pointer_keys};
 
 /// A JSON patch as the document that its operations set; any other body as it is.
 pub fn as_document(request: &[u8]) -> Cow<'_, [u8]> {
@@ -16,11 +16,11 @@ pub fn as_document(request: &[u8]) -> Cow<'_, [u8]> {
         let Some(path) = operation["path"].as_str().filter(|_| operation["op"] != "test") else {
             continue;
         };
-        let field = path.split('/').skip(1).take(32).fold(&mut document, |within, key| {
+        let field = pointer_keys(path).take(32).fold(&mut document, |within, key| {
             if !within.is_object() {
                 *within = Json::Null;
             }
-            &mut within[key.replace("~1", "/").replace("~0", "~")]
+            &mut within[key]
         });
         *field = operation["value"].clone();
     }

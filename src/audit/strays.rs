@@ -71,7 +71,7 @@ pub fn place(
             None => {
                 let passes = writes
                     .iter()
-                    .filter(|write| write.may_have_moved())
+                    .filter(|write| write.effect.may_have_moved())
                     .flat_map(|write| during(write));
                 placed
                     .doubts

@@ -56,8 +56,8 @@ pub fn identify(
     // With whole seconds, the write that sets off a pass seems to lie within it.
     let timing_tells = objects.iter().all(|(_, windows)| !windows.whole_seconds);
     let is_namesake = |writer| {
-        let account = log.user(writer).rsplit(':').next().unwrap_or("");
-        is_named_after(account, controller) || is_named_after(log.program(writer), controller)
+        is_named_after(log.account(writer), controller)
+            || is_named_after(log.program(writer), controller)
     };
     let plausible = conducts.iter().filter(|&(&writer, conduct)| {
         conduct.duties() > 0

@@ -1,6 +1,6 @@
 //! An answer to "why?", and what fixes each sort of cause.
 
-use crate::report::{CauseBasis, Finding, Severity, Trigger};
+use crate::report::{CauseBasis, Finding, Severity, Trigger, first_of};
 
 /// More fields than this are counted, not named, in a sentence.
 const NAMED_FIELDS: usize = 4;
@@ -79,13 +79,9 @@ pub const HINT_FOR_FLAPPING: &str = "Find out why what it follows keeps changing
 /// `a`, `a and b`, `a, b, c, d and 2 more`.
 pub fn list(items: &[String]) -> String {
     match items {
-        [] => String::new(),
-        [only] => only.clone(),
-        [rest @ .., last] if items.len() <= NAMED_FIELDS => {
+        [rest @ .., last] if (2..=NAMED_FIELDS).contains(&items.len()) => {
             format!("{} and {last}", rest.join(", "))
         }
-        _ => {
-            format!("{} and {} more", items[..NAMED_FIELDS].join(", "), items.len() - NAMED_FIELDS)
-        }
+        _ => first_of(items.iter(), NAMED_FIELDS),
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::audit::differing_paths;
+use crate::audit::{differing_paths, pointer_keys};
 
 type Paths = IndexSet<String>;
 
@@ -90,8 +90,7 @@ fn document(text: &str) -> Option<Value> {
 fn operation_path(operation: &Value) -> Option<String> {
     let keys: Vec<String> = match operation {
         Value::Object(_) if operation["op"] != "test" => {
-            let keys = operation["path"].as_str()?.split('/').skip(1);
-            keys.map(|key| key.replace("~1", "/").replace("~0", "~")).collect()
+            pointer_keys(operation["path"].as_str()?).collect()
         }
         _ => operation[1]
             .as_array()?

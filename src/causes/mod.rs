@@ -20,7 +20,7 @@ use crate::timelines::Timeline;
 
 /// Fills in the finding's cause, and gives it the hint that goes with that.
 pub(crate) fn diagnose(finding: &mut Finding, timeline: &Timeline) {
-    if matches!(finding.kind, Kind::Stuck | Kind::Restart | Kind::BadTimestamp) {
+    if !finding.kind.is_loop() {
         return;
     }
     let times = finding

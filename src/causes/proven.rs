@@ -193,9 +193,7 @@ impl<'a> Evidence<'a> {
     /// With `steers_status`, the passes may come from a timer and only pick the change up.
     fn noise(&self, steers_status: bool) -> Option<Cause> {
         let activity = self.busiest(usize::MAX, |a| {
-            let foreign = !a.own
-                && a.role != Role::Owner
-                && matches!(a.effect, Effect::Moved | Effect::Unknown);
+            let foreign = !a.own && a.role != Role::Owner && a.effect.may_have_moved();
             foreign
                 && if steers_status {
                     a.fields.iter().any(|field| !field.is_time) || self.sets_off_passes(a)
@@ -289,7 +287,7 @@ impl<'a> Evidence<'a> {
             !a.own
                 && a.object == lost.object
                 && 2 * a.times.len() >= lost.times.len()
-                && matches!(a.effect, Effect::Moved | Effect::Unknown)
+                && a.effect.may_have_moved()
         }) else {
             let sentence = format!(
                 "its {} conflicts more often than any other client writes there, so it works from a stale copy that predates its own last write",

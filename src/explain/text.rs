@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::compare::Word;
 use super::story::{Sample, Story, Stretch, TIME_FORMAT};
-use crate::report::{printable, shortened, span};
+use crate::report::{plural, printable, shortened, span};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -41,7 +41,7 @@ pub fn write(out: &mut dyn Write, story: &Story, width: usize) -> io::Result<()>
     writeln!(
         out,
         "  {}{pace}: {changed} changed, {} no-op, {} failed",
-        passes(summary.reconciles as usize),
+        plural(summary.reconciles, "pass"),
         summary.noop,
         summary.errors
     )?;
@@ -99,10 +99,6 @@ fn heading(out: &mut dyn Write, title: &str, about: &str) -> io::Result<()> {
     writeln!(out, "\n{BOLD}{title}{BOLD:#}{DIM}{about}{DIM:#}")
 }
 
-fn passes(count: usize) -> String {
-    format!("{count} pass{}", if count == 1 { "" } else { "es" })
-}
-
 fn timeline(out: &mut dyn Write, stretches: &[Stretch], width: usize) -> io::Result<()> {
     if stretches.is_empty() {
         return Ok(());
@@ -123,8 +119,8 @@ fn timeline(out: &mut dyn Write, stretches: &[Stretch], width: usize) -> io::Res
     let hidden = MOST_STRETCHES / 2..stretches.len().saturating_sub(MOST_STRETCHES / 2);
     for (index, stretch) in stretches.iter().enumerate() {
         if index == hidden.start && !hidden.is_empty() {
-            let count = stretches[hidden.clone()].iter().map(|stretch| stretch.passes).sum();
-            writeln!(out, "  {DIM}… {} …{DIM:#}", passes(count))?;
+            let count: usize = stretches[hidden.clone()].iter().map(|stretch| stretch.passes).sum();
+            writeln!(out, "  {DIM}… {} …{DIM:#}", plural(count, "pass"))?;
         }
         let (Some(start), Some(end), false) = (stretch.start, stretch.end, hidden.contains(&index))
         else {
@@ -140,7 +136,7 @@ fn timeline(out: &mut dyn Write, stretches: &[Stretch], width: usize) -> io::Res
             out,
             "  {DIM}{}{DIM:#}  {}: {}{basis}{length}",
             start.format(TIME_FORMAT),
-            passes(stretch.passes),
+            plural(stretch.passes, "pass"),
             stretch.outcome
         )?;
     }

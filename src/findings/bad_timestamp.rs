@@ -1,12 +1,12 @@
 //! `bad-timestamp`: zero, null or impossible times, in records or pod status.
 
-use super::draft::{blank, plural};
+use super::draft::blank;
 use super::pod_status::{self, Status, pod_ref};
 use crate::kinds::Kind;
 use crate::passes::Quote;
 use crate::records::pods::Phase;
 use crate::records::time::to_datetime;
-use crate::report::Finding;
+use crate::report::{Finding, plural};
 use crate::timelines::{Container, Run};
 
 pub fn detect(run: &Run) -> Vec<Finding> {
@@ -57,7 +57,7 @@ fn in_status(status: &Status<'_>) -> Option<Finding> {
     let [namespace, pod, name] = status.place();
     let key = if fault.contains("(finishedAt") { "finishedAt" } else { "startedAt" };
     Some(Finding {
-        workload: Some(status.workload()),
+        workload: status.workload(),
         end: phase.finished().and_then(to_datetime),
         count: 1,
         message: format!("The {}container {name} {fault}, so no duration is computed from it.", if status.is_init { "init " } else { "" }),

@@ -55,10 +55,6 @@ pub fn fate(ongoing: bool) -> &'static str {
     if ongoing { "still going when the log ends" } else { "and then it stopped" }
 }
 
-pub fn plural(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// A finding with only its identity.
 pub fn blank(
     kind: Kind,

@@ -8,7 +8,7 @@ use crate::passes::{Outcome, Pass, Topic};
 use crate::profiles::Marks;
 use crate::records::time::seconds;
 use crate::records::{Micros, SECOND};
-use crate::report::{Basis, Finding, Severity, span};
+use crate::report::{Basis, Finding, Severity, plural, span};
 use crate::settings::Thresholds;
 use crate::timelines::{Rhythm, Timeline, median};
 
@@ -51,11 +51,9 @@ pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) ->
     let rhythm = Rhythm::of(starts(run), timeline.log.whole_seconds);
     let pace = match rhythm {
         Some(Rhythm { period, missed_beats: 0, .. }) => format!("one every {}", span(period)),
-        Some(Rhythm { period, missed_beats, .. }) => format!(
-            "one every {} with {}",
-            span(period),
-            super::draft::plural(missed_beats, "missed beat")
-        ),
+        Some(Rhythm { period, missed_beats, .. }) => {
+            format!("one every {} with {}", span(period), plural(missed_beats, "missed beat"))
+        }
         None => "at an uneven pace".to_owned(),
     };
     let what = format!(

@@ -2,6 +2,7 @@
 
 use crate::records::pods::{Container, Pod};
 use crate::report::{Evidence, ObjectRef};
+use crate::sources::workload_name;
 use crate::timelines::{Run, without_generated_suffix};
 
 pub struct Status<'a> {
@@ -64,13 +65,9 @@ impl<'a> Status<'a> {
         ]
     }
 
-    pub fn workload(&self) -> String {
+    pub fn workload(&self) -> Option<String> {
         let [namespace, pod, container] = self.place();
-        [namespace, without_generated_suffix(pod), container]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join("/")
+        workload_name([namespace, without_generated_suffix(pod), container])
     }
 
     /// The container's first line that `is_wanted` accepts, or else the one that names it.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::{blank, length, plural};
+use super::draft::{blank, length};
 use super::pod_status::{self, Status, pod_ref};
 use crate::kinds::Kind;
 use crate::passes::Quote;
 use crate::records::time::to_datetime;
 use crate::records::{Micros, SECOND};
-use crate::report::{Finding, Severity};
+use crate::report::{Finding, Severity, plural};
 use crate::settings::Settings;
 use crate::sources::Life;
 use crate::timelines::{Container, Lifetime, Run, lives};
@@ -100,7 +100,7 @@ fn finding(
     );
     Some(Finding {
         severity: if is_crash_loop { Severity::Error } else { Severity::Warning },
-        workload: status.map(Status::workload).or_else(|| container?.log.workload.clone()),
+        workload: status.and_then(Status::workload).or_else(|| container?.log.workload.clone()),
         start: account.first_down.or(down).and_then(to_datetime),
         end: account.up.or(down).and_then(to_datetime),
         ongoing: is_crash_loop,

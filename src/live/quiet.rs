@@ -8,7 +8,6 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use crate::findings::is_unfinished;
-use crate::kinds::Kind;
 use crate::passes::{Outcome, Pass};
 use crate::profiles::Marks;
 use crate::records::time::seconds;
@@ -140,8 +139,10 @@ impl Quiet {
 
 /// Whether it is a loop that time alone can show to have ended.
 fn is_looping(finding: &Finding) -> bool {
-    let is_loop = !matches!(finding.kind, Kind::Stuck | Kind::Restart | Kind::BadTimestamp);
-    is_loop && finding.ongoing && finding.severity > Severity::Info && !finding.is_excused()
+    finding.kind.is_loop()
+        && finding.ongoing
+        && finding.severity > Severity::Info
+        && !finding.is_excused()
 }
 
 fn name(controller: &Option<String>, object: &Option<ObjectRef>) -> String {

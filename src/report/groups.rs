@@ -4,7 +4,7 @@
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::words::{counted, number};
+use super::words::{counted, first_of};
 use super::{Finding, ObjectRef, Report, Severity, Standing};
 use crate::kinds::Kind;
 
@@ -155,11 +155,4 @@ impl<'a> Group<'a> {
         }
         Some(spread)
     }
-}
-
-/// A list such as `a, b and 7 more`.
-fn first_of(items: impl ExactSizeIterator<Item = String>, limit: usize) -> String {
-    let hidden = items.len().saturating_sub(limit);
-    let list = items.take(limit).collect::<Vec<_>>().join(", ");
-    if hidden == 0 { list } else { format!("{list} and {} more", number(hidden as u64)) }
 }

@@ -28,4 +28,4 @@ pub(crate) use lines::{write_errors, write_lines};
 pub use merge::MergeError;
 pub use model::*;
 pub(crate) use secrets::{mask_secret_data, mask_secrets};
-pub(crate) use words::{shortened, span};
+pub(crate) use words::{first_of, plural, shortened, span};

@@ -37,13 +37,29 @@ pub(super) fn date_time(time: DateTime<Utc>) -> impl Display {
 
 /// A count with its noun, such as `1,200 passes`.
 pub(super) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    with_noun(count, noun, number)
+}
+
+/// The same in plain digits, as the other figures of a finding's message are.
+pub(crate) fn plural(count: impl TryInto<u64>, noun: &str) -> String {
+    with_noun(count, noun, |count| count.to_string())
+}
+
+fn with_noun(count: impl TryInto<u64>, noun: &str, digits: fn(u64) -> String) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     let ending = match count {
         1 => "",
         _ if noun.ends_with('s') => "es",
         _ => "s",
     };
-    format!("{} {noun}{ending}", number(count))
+    format!("{} {noun}{ending}", digits(count))
+}
+
+/// A list such as `a, b and 7 more`.
+pub(crate) fn first_of(items: impl ExactSizeIterator<Item: Display>, limit: usize) -> String {
+    let hidden = items.len().saturating_sub(limit);
+    let list = items.take(limit).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    if hidden == 0 { list } else { format!("{list} and {} more", number(hidden as u64)) }
 }
 
 pub(super) fn number(count: u64) -> String {

@@ -31,6 +31,7 @@ use std::path::{Path, PathBuf};
 use entry::Found;
 pub(crate) use listing::Listing;
 use listing::{File, Store};
+pub(crate) use origin::workload_name;
 pub use origin::{Input, Life, Origin};
 pub(crate) use reading::{Run, read_runs};
 pub(crate) use runs::Plan;

@@ -40,3 +40,9 @@ pub enum Life {
     #[default]
     Current,
 }
+
+/// `namespace/name/container`, as far as they are known.
+pub(crate) fn workload_name(parts: [&str; 3]) -> Option<String> {
+    let known: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    (!known.is_empty()).then(|| known.join("/"))
+}
