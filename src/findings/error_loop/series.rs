@@ -1,0 +1,106 @@
+//! Cuts a timeline's failures into episodes.
+
+use super::echoes::coincides;
+use super::episode::{Cause, Episode, SPORADIC};
+use crate::passes::{Failure, LONGEST_RETRY, Outcome, Pass};
+use crate::profiles::Marks;
+use crate::settings::Thresholds;
+use crate::timelines::Timeline;
+
+/// In the order of their beginnings.
+pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Episode> {
+    let mut failures: Vec<_> = timeline
+        .failures
+        .iter()
+        .filter(|failure| !failure.marks.intersects(Marks::CONFLICT | Marks::HARMLESS))
+        .collect();
+    // Of the several lines that report one error, each template counts on its own.
+    failures.sort_by_key(|failure| (failure.key, failure.template));
+    let series = failures
+        .chunk_by(|a, b| (a.key, a.template) == (b.key, b.template))
+        .filter(|series| series.len() >= limits.error_repeats);
+    let mut episodes: Vec<_> = series
+        .flat_map(|series| split(series, &timeline.passes, limits))
+        .filter(Episode::is_retrying)
+        .collect();
+    episodes.sort_by_key(|episode| (episode.span().0, std::cmp::Reverse(episode.times.len())));
+    chain(episodes, timeline.log.whole_seconds)
+}
+
+/// Cuts a series of one error wherever it does not go on.
+fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episode> {
+    let mut episodes = Vec::new();
+    let mut first = 0;
+    for at in 1..=series.len() {
+        if at < series.len() && goes_on(series, first, at, passes) {
+            continue;
+        }
+        let run = &series[first..at];
+        if run.len() >= limits.error_repeats.max(2) {
+            episodes.push(Episode {
+                times: run.iter().map(|failure| failure.time).collect(),
+                causes: vec![Cause { key: run[0].key, repeats: run.len() }],
+                gave_up: run[run.len() - 1].marks.contains(Marks::GAVE_UP),
+            });
+        }
+        first = at;
+    }
+    episodes
+}
+
+/// Whether the episode that began at `first` takes in the failure at `at`. It does not if it
+/// recovered, made progress, fell silent or got new input.
+fn goes_on(series: &[&Failure], first: usize, at: usize, passes: &[Pass]) -> bool {
+    let (before, failure) = (series[at - 1], series[at]);
+    let gap = failure.time - before.time;
+    let between = &passes[passes.partition_point(|pass| pass.start <= before.time)..];
+    let between = between.iter().take_while(|pass| pass.start <= failure.time).take(8);
+    let successes = between
+        .clone()
+        .filter(|pass| pass.outcome != Outcome::Error && pass.start < failure.time)
+        .count();
+    let is_progress = failure.progress != before.progress
+        && !series[first..at]
+            .iter()
+            .rev()
+            .take(8)
+            .any(|earlier| earlier.progress == failure.progress);
+    // Backoff and bursts have other gaps like this one; the pause between two outages has none.
+    let around = series[at.saturating_sub(24)..series.len().min(at + 24)].windows(2);
+    let is_lone = || around.filter(|pair| 5 * (pair[1].time - pair[0].time) >= gap).count() < 3;
+    let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_lone());
+    successes < 2
+        && !is_progress
+        && !fell_silent
+        && !between.clone().any(|pass| pass.has(Marks::NEW_INPUT))
+}
+
+/// Joins errors that took over from each other, and drops those that only accompany another.
+fn chain(episodes: Vec<Episode>, whole_seconds: bool) -> Vec<Episode> {
+    let mut chains: Vec<Episode> = Vec::new();
+    for episode in episodes {
+        let recent = chains.len().saturating_sub(64);
+        if let Some(earlier) = chains[recent..]
+            .iter_mut()
+            .find(|earlier| coincides(&episode.times, &earlier.times, whole_seconds))
+        {
+            earlier.gave_up |= episode.gave_up;
+            continue;
+        }
+        let follows = |earlier: &&mut Episode| {
+            let pause = episode.span().0 - earlier.span().1;
+            pause > 0
+                && pause <= 3 * earlier.next_gap().max(episode.times[1] - episode.times[0])
+                && earlier.last_key() != episode.last_key()
+        };
+        match chains[recent..].iter_mut().rfind(follows) {
+            Some(earlier) => {
+                earlier.times.extend(episode.times);
+                earlier.causes.extend(episode.causes);
+                earlier.gave_up = episode.gave_up;
+            }
+            None => chains.push(episode),
+        }
+    }
+    chains
+}
