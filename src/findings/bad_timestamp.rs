@@ -9,6 +9,10 @@ use crate::records::time::to_datetime;
 use crate::report::{Finding, plural};
 use crate::timelines::{Container, Run};
 
+const HINT_FOR_RECORDS: &str =
+    "Check the clock of the node, and any code that builds a log record without setting its time.";
+const HINT_FOR_STATUS: &str = "The kubelet lost or never had this time. Treat the duration as unknown wherever you compute one from pod status.";
+
 pub fn detect(run: &Run) -> Vec<Finding> {
     let statuses = pod_status::containers(run);
     run.containers
@@ -22,11 +26,16 @@ fn in_records(container: &Container) -> Option<Finding> {
     let processes = container.files.iter().map(|(_, process)| process);
     let count = processes.clone().map(|process| process.bad_times).sum();
     let workload = container.log.workload.clone();
+    let quotes = processes.flat_map(|process| &process.bad_time_quotes);
     (count > 0).then(|| Finding {
         count,
-        message: format!("A zero or impossible time stands in {}; it is left out of every period and duration (limit: none).", plural(count, "record")),
-        hint: "Check the clock of the node, and any code that builds a log record without setting its time.".into(),
-        evidence: processes.flat_map(|process| &process.bad_time_quotes).take(3).map(Quote::evidence).collect(),
+        message: format!(
+            "A zero or impossible time stands in {}; it is left out of every period and duration \
+             (limit: none).",
+            plural(count, "record")
+        ),
+        hint: HINT_FOR_RECORDS.into(),
+        evidence: quotes.take(3).map(Quote::evidence).collect(),
         workload: workload.clone(),
         ..blank(Kind::BadTimestamp, None, None, workload.as_deref().unwrap_or_default())
     })
@@ -34,35 +43,42 @@ fn in_records(container: &Container) -> Option<Finding> {
 
 fn in_status(status: &Status<'_>) -> Option<Finding> {
     let container = status.container;
-    let finished = |phase: &Phase| match (phase.started(), phase.finished()) {
-        (None, None) => {
-            Some("has finished but has no valid start or finish time (startedAt, finishedAt)")
-        }
-        (None, _) => Some("has finished but has no valid start time (startedAt)"),
-        (_, None) => Some("has finished but has no valid finish time (finishedAt)"),
-        (started, finished) => {
-            (finished < started).then_some("finished before it started (finishedAt, startedAt)")
-        }
-    };
-    let running = container
-        .state
-        .running
-        .as_ref()
-        .filter(|phase| phase.started().is_none())
-        .map(|phase| (phase, "is running but has no valid start time (startedAt)"));
-    let terminated =
-        [&container.state.terminated, &container.last_state.terminated].into_iter().flatten();
-    let (phase, fault) = running
-        .or_else(|| terminated.into_iter().find_map(|phase| Some((phase, finished(phase)?))))?;
+    let running = container.state.running.iter().map(|phase| (phase, while_running(phase)));
+    let terminated = container.state.terminated.iter().chain(&container.last_state.terminated);
+    let (phase, (key, fault)) = (running.chain(terminated.map(|phase| (phase, once_ended(phase)))))
+        .find_map(|(phase, fault)| Some((phase, fault?)))?;
     let [namespace, pod, name] = status.place();
-    let key = if fault.contains("(finishedAt") { "finishedAt" } else { "startedAt" };
+    let init = if status.is_init { "init " } else { "" };
     Some(Finding {
         workload: status.workload(),
         end: phase.finished().and_then(to_datetime),
         count: 1,
-        message: format!("The {}container {name} {fault}, so no duration is computed from it.", if status.is_init { "init " } else { "" }),
-        hint: "The kubelet lost or never had this time. Treat the duration as unknown wherever you compute one from pod status.".into(),
+        message: format!("The {init}container {name} {fault}, so no duration is computed from it."),
+        hint: HINT_FOR_STATUS.into(),
         evidence: status.evidence(|line| line.contains(key)),
         ..blank(Kind::BadTimestamp, Some(name), Some(&pod_ref(namespace, pod)), "")
+    })
+}
+
+/// The key to quote, and what is wrong.
+type Fault = (&'static str, &'static str);
+
+fn while_running(phase: &Phase) -> Option<Fault> {
+    let fault = ("startedAt", "is running but has no valid start time (startedAt)");
+    phase.started().is_none().then_some(fault)
+}
+
+fn once_ended(phase: &Phase) -> Option<Fault> {
+    Some(match (phase.started(), phase.finished()) {
+        (None, None) => (
+            "startedAt",
+            "has finished but has no valid start or finish time (startedAt, finishedAt)",
+        ),
+        (None, _) => ("startedAt", "has finished but has no valid start time (startedAt)"),
+        (_, None) => ("finishedAt", "has finished but has no valid finish time (finishedAt)"),
+        (started, finished) if finished < started => {
+            ("finishedAt", "finished before it started (finishedAt, startedAt)")
+        }
+        _ => return None,
     })
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::draft::{blank, span_of, starts};
+use super::draft::{blank, length, span_of, starts};
 use super::noop_loop::HINT;
 use crate::kinds::Kind;
 use crate::passes::Topic;
@@ -34,7 +34,7 @@ pub fn apply_rate(timeline: &Timeline, limits: &Thresholds, findings: &mut Vec<F
         format!(
             "{} no-op passes a minute ({count} in {}) is {verdict} the budget of {}/min.",
             rounded(rate),
-            super::draft::length(window),
+            length(window),
             rounded(budget)
         )
     };
@@ -99,30 +99,43 @@ pub fn over_ratio(timelines: &[Timeline], settings: &Settings) -> Vec<Finding> {
                 .push(timeline);
         }
     }
-    let over = controllers.into_iter().filter_map(|((workload, controller, budget), timelines)| {
-        let forgotten = timelines[0].log.forgotten.get(&(controller.map(Into::into), budget));
-        let (earlier, earlier_noop) = forgotten.copied().unwrap_or_default();
-        let budget = f64::from_bits(budget);
-        let noops = |timeline: &&Timeline| timeline.passes.iter().filter(|pass| pass.is_noop()).count();
-        let (noop, all): (usize, usize) = (timelines.iter().map(noops).sum(), timelines.iter().map(|timeline| timeline.passes.len()).sum());
-        let (noop, all) = (noop.saturating_add_signed(earlier_noop), all.saturating_add_signed(earlier));
-        let share = noop as f64 / all as f64;
-        let worst = timelines.iter().copied().max_by_key(noops).filter(|_| share > budget)?;
-        let spans = timelines.iter().map(|timeline| span_of(&timeline.passes));
-        let example = worst.finding(Kind::NoopLoop, "", span_of(&worst.passes), |topic| *topic == Topic::Pass).with_noops(&worst.passes);
-        let most = worst.object.as_ref().map_or_else(String::new, |object| format!("; {object} has the most, {}", noops(&worst)));
-        Some(Finding {
-            severity: Severity::Error,
-            workload: workload.clone(),
-            start: spans.clone().map(|span| span.0).min().and_then(to_datetime),
-            end: spans.map(|span| span.1).max().and_then(to_datetime),
-            count: noop as u64,
-            basis: example.basis,
-            message: format!("{noop} of the controller's {all} passes changed nothing: a share of {share:.2}, over the budget of {budget}{most}."),
-            hint: HINT.into(),
-            evidence: example.evidence,
-            ..blank(Kind::NoopLoop, controller, None, "ratio")
-        })
+    let over = controllers.into_iter().filter_map(|((_, _, budget), timelines)| {
+        over_ratio_of(&timelines, f64::from_bits(budget))
     });
     over.collect()
+}
+
+/// `timelines` share their workload, controller and budget.
+fn over_ratio_of(timelines: &[&Timeline], budget: f64) -> Option<Finding> {
+    let (log, controller) = (&timelines[0].log, timelines[0].family());
+    let forgotten = log.forgotten.get(&(controller.map(Into::into), budget.to_bits()));
+    let (earlier, earlier_noop) = forgotten.copied().unwrap_or_default();
+    let noops = |timeline: &&Timeline| timeline.passes.iter().filter(|pass| pass.is_noop()).count();
+    let noop = timelines.iter().map(noops).sum::<usize>().saturating_add_signed(earlier_noop);
+    let passes = timelines.iter().map(|timeline| timeline.passes.len());
+    let all = passes.sum::<usize>().saturating_add_signed(earlier);
+    let share = noop as f64 / all as f64;
+    let worst = timelines.iter().copied().max_by_key(noops).filter(|_| share > budget)?;
+
+    let example = worst
+        .finding(Kind::NoopLoop, "", span_of(&worst.passes), |topic| *topic == Topic::Pass)
+        .with_noops(&worst.passes);
+    let most = (worst.object.as_ref())
+        .map_or_else(String::new, |object| format!("; {object} has the most, {}", noops(&worst)));
+    let spans = timelines.iter().map(|timeline| span_of(&timeline.passes));
+    Some(Finding {
+        severity: Severity::Error,
+        workload: log.workload.clone(),
+        start: spans.clone().map(|span| span.0).min().and_then(to_datetime),
+        end: spans.map(|span| span.1).max().and_then(to_datetime),
+        count: noop as u64,
+        basis: example.basis,
+        message: format!(
+            "{noop} of the controller's {all} passes changed nothing: a share of {share:.2}, over \
+             the budget of {budget}{most}."
+        ),
+        hint: HINT.into(),
+        evidence: example.evidence,
+        ..blank(Kind::NoopLoop, controller, None, "ratio")
+    })
 }

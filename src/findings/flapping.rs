@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::draft::{Span, fate, length, micros, severity, worst_of};
 use crate::kinds::Kind;
 use crate::passes::{Change, Topic};
-use crate::records::Micros;
+use crate::records::{Micros, SECOND};
 use crate::report::Finding;
 use crate::settings::Thresholds;
 use crate::timelines::{Rhythm, Timeline, median};
@@ -73,8 +73,7 @@ fn describes_several(series: &[&Change], timeline: &Timeline) -> bool {
     let pass_of =
         |change: &Change| timeline.passes.partition_point(|pass| pass.start <= change.time);
     let shared = series.windows(2).filter(|pair| {
-        pass_of(pair[0]) == pass_of(pair[1])
-            && pair[1].time - pair[0].time <= crate::records::SECOND / 2
+        pass_of(pair[0]) == pass_of(pair[1]) && pair[1].time - pair[0].time <= SECOND / 2
     });
     3 * shared.count() >= series.len()
 }

@@ -17,6 +17,8 @@ use crate::timelines::{Container, Lifetime, Run, lives};
 const SHORT_LIFE: Micros = 15 * 60 * SECOND;
 /// An error this close to a run's end is how it ended.
 const LAST_MOMENTS: Micros = 10 * SECOND;
+/// A guess, which gives way to an exit code.
+const SILENT_END: &str = "without a word, as when a process is killed";
 
 /// What the logs or the status tell of a container's latest restart.
 #[derive(Default)]
@@ -121,7 +123,7 @@ fn fatal_line<'a>(life: &Lifetime<'a>) -> Option<&'a Quote> {
 fn from_logs<'a>(lives: &[Lifetime<'a>]) -> (Account, Vec<&'a Quote>) {
     let Some(latest) = lives.last() else { return Default::default() };
     let (ended, next) = match lives {
-        [.., _] if latest.life == Life::Previous => (Some(latest), None),
+        _ if latest.life == Life::Previous => (Some(latest), None),
         [.., ended, next] => (Some(ended), Some(next)),
         _ => (None, Some(latest)),
     };
@@ -138,7 +140,7 @@ fn from_logs<'a>(lives: &[Lifetime<'a>]) -> (Account, Vec<&'a Quote>) {
         (Some(_), _) if life.last.crashed => "in a panic".to_owned(),
         (Some(_), _) => format!("on an error ({})", life.last.last_error_text),
         (None, Some(_)) => "with an orderly shutdown".to_owned(),
-        (None, None) => "without a word, as when a process is killed".to_owned(),
+        (None, None) => SILENT_END.to_owned(),
     });
     let account = Account {
         count,
@@ -168,7 +170,7 @@ fn add_status(account: &mut Account, status: &Status<'_>) {
         let code = last
             .exit_code
             .map_or_else(|| "an unknown exit code".to_owned(), |code| format!("exit code {code}"));
-        account.ending.retain(|ending| !ending.starts_with("without"));
+        account.ending.retain(|ending| ending != SILENT_END);
         account.ending.push(format!(
             "with {code}{}",
             last.reason.as_ref().map_or_else(String::new, |reason| format!(" ({reason})"))
