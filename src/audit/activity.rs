@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::log::{AuditLog, Effect, ObjectId, Verb, Write, WriterId};
 use super::texts::Text;
 use super::values::Value;
+use crate::records::SECOND;
 
 type Map<K, V> = IndexMap<K, V, foldhash::fast::RandomState>;
 
@@ -86,6 +87,14 @@ pub struct Fight {
     /// Each turn, with the index of the side that took it.
     pub turns: Vec<(i64, usize)>,
     pub place: String,
+}
+
+impl Fight {
+    /// A fight at this pace is a hot loop, and one fault is one finding.
+    pub(super) fn is_hot(&self) -> bool {
+        let quick = self.turns.windows(2).filter(|pair| pair[1].0 - pair[0].0 < 2 * SECOND).count();
+        quick >= 20 && 4 * quick > 3 * self.turns.len()
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -109,6 +109,40 @@ fn subjects(log: &AuditLog, claimed: &[bool], only_busy: bool) -> IndexSet<Objec
     subjects
 }
 
+/// What one user does to a family.
+#[derive(Default)]
+struct Client {
+    writers: Vec<WriterId>,
+    writes: usize,
+    /// Whether it writes status or creates children, as the object's own controller does.
+    leads: bool,
+}
+
+/// The clients that keep writing, the likeliest controller first.
+fn clients<'a>(
+    log: &AuditLog,
+    family: &Family,
+    writes: impl Iterator<Item = &'a Write>,
+) -> Vec<Client> {
+    let mut by_user: IndexMap<Text, Client, foldhash::fast::RandomState> = IndexMap::default();
+    for write in writes {
+        let client = by_user.entry(log.writers[write.writer as usize].user).or_default();
+        if !client.writers.contains(&write.writer) {
+            if !could_be_controller(log, write.writer) {
+                continue;
+            }
+            client.writers.push(write.writer);
+        }
+        client.writes += 1;
+        client.leads |=
+            write.to_status || (write.verb == Verb::Create && family.itself != Some(write.object));
+    }
+    let mut clients: Vec<_> =
+        by_user.into_values().filter(|client| client.writes >= FEWEST_WRITES).collect();
+    clients.sort_by_key(|client| std::cmp::Reverse((client.leads, client.writes)));
+    clients
+}
+
 struct Builder<'a> {
     log: &'a AuditLog,
     covered: &'a [(i64, i64)],
@@ -126,25 +160,10 @@ impl Builder<'_> {
         };
         let mut writes = family.writes(log);
         writes.retain(|write| (self.whole.start..=self.whole.end).contains(&write.time));
-        let mut clients: IndexMap<Text, (Vec<WriterId>, usize, bool), foldhash::fast::RandomState> =
-            IndexMap::default();
-        for write in writes.iter().filter(|write| counts(write)) {
-            let (writers, count, leads) =
-                clients.entry(log.writers[write.writer as usize].user).or_default();
-            if writers.contains(&write.writer) || could_be_controller(log, write.writer) {
-                if !writers.contains(&write.writer) {
-                    writers.push(write.writer);
-                }
-                *count += 1;
-                *leads |= write.to_status
-                    || (write.verb == Verb::Create && family.itself != Some(write.object));
-            }
-        }
-        clients.retain(|_, (_, count, _)| *count >= FEWEST_WRITES);
-        clients.sort_by_cached_key(|_, (_, count, leads)| std::cmp::Reverse((*leads, *count)));
+        let clients = clients(log, family, writes.iter().copied().filter(|write| counts(write)));
 
         let mut timelines: Vec<Timeline> = Vec::new();
-        for (own, ..) in clients.values() {
+        for Client { writers: own, .. } in &clients {
             // A fight is one fault, and is reported on the side that is likelier to reconcile the object.
             let fights = timelines
                 .iter()

@@ -1,15 +1,11 @@
 //! Judges one timeline by the writes to its object's family.
 
-use indexmap::IndexMap;
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::activity::{Fight, Proof, Role, View};
 use super::clock::Windows;
 use super::family::{Family, owner_of};
-use super::join::{Claim, Join, Tally, is_input};
+use super::join::{Claim, Join, Tally};
 use super::log::{AuditLog, Effect, ObjectId, WriterId};
-use super::texts::Text;
-use crate::passes::{Change, Outcome, Pass};
+use crate::passes::{Outcome, Pass};
 use crate::profiles::Marks;
 use crate::records::SECOND;
 use crate::report::Basis;
@@ -148,7 +144,7 @@ impl Case<'_> {
                 Some(names) => view.fight(names.len() > 1),
                 // At a slow pace, a client that turns a value back and forth may well mean to.
                 None => view.fight(true).filter(|fight| {
-                    fight.sides[0].writer != fight.sides[1].writer || is_hot(fight)
+                    fight.sides[0].writer != fight.sides[1].writer || fight.is_hot()
                 }),
             };
             proof.fights.extend(
@@ -188,69 +184,6 @@ impl Case<'_> {
             fight.sides[1 - ours].controller = Some(names[1].clone());
         }
     }
-
-    /// Adds the values that go back and forth, unless the log already shows some.
-    fn add_changes(&self, timeline: &mut Timeline, fights: &[Fight], undoings: &[i64]) {
-        let mut changes = self.states(undoings);
-        let takes_part =
-            |fight: &&Fight| fight.role == Role::Itself || fight.sides.iter().any(|side| side.own);
-        if let Some(fight) =
-            fights.iter().filter(takes_part).find(|fight| fight.steady && !is_hot(fight))
-        {
-            // The status only follows what is fought over.
-            let turns = fight.turns.iter();
-            let values = match fight.sides.each_ref().map(|side| &*side.value) {
-                [one, other] if one == other => ["one value", "another"],
-                shown => shown,
-            };
-            changes =
-                turns.map(|&(time, side)| change(time, &fight.fields[0], values[side])).collect();
-        }
-        if changes.len() > 2 && 2 * timeline.changes.len() < changes.len() {
-            timeline.changes = changes;
-        }
-    }
-
-    /// The changes of the object's conditions and phase that no new input explains.
-    fn states(&self, undoings: &[i64]) -> Vec<Change> {
-        let log = self.log;
-        let mut changes = Vec::new();
-        let mut inputs = 0;
-        // For each field: its name if it is a state, and the inputs so far at its last change.
-        let mut fields: IndexMap<Text, (Option<&str>, usize), foldhash::fast::RandomState> =
-            IndexMap::default();
-        for write in self.family.itself.iter().flat_map(|&object| log.writes_to(object)) {
-            let time = write.time - self.skew;
-            if is_input(log, write) == Some(true) && undoings.binary_search(&time).is_err() {
-                inputs += 1;
-            } else if write.effect == Effect::Moved && self.own.contains(&write.writer) {
-                for field in log.changes_of(write) {
-                    let entry = fields.entry(field.path);
-                    let (label, seen) =
-                        entry.or_insert_with(|| (state_label(log.texts.get(field.path)), 0));
-                    let explained = std::mem::replace(seen, inputs) != inputs;
-                    if let (Some(label), Some(value), false) =
-                        (*label, field.new.json(&log.texts), explained)
-                    {
-                        let path = log.texts.get(field.path);
-                        let reason =
-                            path.rsplit_once('.').map(|(parent, _)| format!("{parent}.reason"));
-                        let reason = log
-                            .changes_of(write)
-                            .iter()
-                            .find(|c| Some(log.texts.get(c.path)) == reason.as_deref());
-                        let reason =
-                            reason.and_then(|reason| reason.new.json(&log.texts)).unwrap_or("");
-                        changes.push(Change {
-                            reason: reason.trim_matches('"').into(),
-                            ..change(time, label, value)
-                        });
-                    }
-                }
-            }
-        }
-        changes
-    }
 }
 
 fn claim(pass: &Pass) -> Claim {
@@ -259,31 +192,4 @@ fn claim(pass: &Pass) -> Claim {
         Outcome::Noop(_) => Claim::Unchanged,
         Outcome::Error => Claim::Failed,
     }
-}
-
-/// A fight at this pace is a hot loop, and one fault is one finding.
-fn is_hot(fight: &Fight) -> bool {
-    let quick = fight.turns.windows(2).filter(|pair| pair[1].0 - pair[0].0 < 2 * SECOND).count();
-    quick >= 20 && 4 * quick > 3 * fight.turns.len()
-}
-
-fn change(time: i64, label: &str, value: &str) -> Change {
-    Change {
-        time,
-        subject: xxh3_64(label.as_bytes()) as u32,
-        label: label.into(),
-        value: value.trim_matches('"').into(),
-        reason: "".into(),
-        definite: true,
-    }
-}
-
-/// `Ready` for `status.conditions[Ready].status`; the path itself for `status.phase` and its like.
-fn state_label(path: &str) -> Option<&str> {
-    let within = path.strip_prefix("status.")?;
-    let condition =
-        within.strip_prefix("conditions[").and_then(|rest| rest.strip_suffix("].status"));
-    let is_state = !within.contains('[')
-        && matches!(within.rsplit('.').next()?, "phase" | "state" | "status" | "health" | "ready");
-    condition.or(is_state.then_some(path))
 }

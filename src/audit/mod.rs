@@ -22,6 +22,7 @@ mod read;
 mod recorder;
 mod requests;
 mod strays;
+mod swings;
 mod texts;
 mod values;
 mod writers;

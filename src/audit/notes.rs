@@ -2,10 +2,11 @@
 
 use chrono::{DateTime, SecondsFormat};
 
-use super::activity::Role;
+use super::activity::{Activity, Proof, Role};
 use super::clock::LARGEST_SKEW;
 use super::log::{AuditLog, Effect, Verb};
 use crate::records::SECOND;
+use crate::records::time::seconds;
 use crate::report::{first_of, span};
 use crate::timelines::Timeline;
 
@@ -27,8 +28,8 @@ fn stamp(time: i64) -> String {
         .to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-fn seconds(micros: i64) -> String {
-    span(micros as f64 / SECOND as f64)
+fn length(time: i64) -> String {
+    span(seconds(time))
 }
 
 fn some_of(names: &[String]) -> String {
@@ -59,7 +60,7 @@ pub fn on_coverage(
         notes.push(format!(
             "The audit log does not cover the log's time: it {ran} and the log from {} to {}. It proves nothing, and the log's own verdict stands. \
              Clocks may differ by up to {}, and times without a zone are read as UTC.",
-            stamp(start), stamp(end), seconds(LARGEST_SKEW)
+            stamp(start), stamp(end), length(LARGEST_SKEW)
         ));
         return;
     }
@@ -92,7 +93,7 @@ pub fn on_coverage(
     }
     if skew.abs() >= SECOND / 2 {
         let side = if skew > 0 { "ahead of" } else { "behind" };
-        notes.push(format!("The API server's clock is about {} {side} the controller's; this skew was allowed for.", seconds(skew.abs())));
+        notes.push(format!("The API server's clock is about {} {side} the controller's; this skew was allowed for.", length(skew.abs())));
     }
 }
 
@@ -100,9 +101,17 @@ pub fn on_writes(log: &AuditLog, timelines: &[Timeline], notes: &mut Vec<String>
     if log.writes.is_empty() {
         notes.push("The audit log holds no writes other than leases, events and dry runs, which are no loops.".to_owned());
     }
-    let proofs = || timelines.iter().filter_map(|timeline| timeline.proof.as_deref());
-    let activities = || proofs().flat_map(|proof| &proof.activities);
-    let mut unseen: Vec<_> = activities()
+    let proofs: Vec<_> =
+        timelines.iter().filter_map(|timeline| timeline.proof.as_deref()).collect();
+    notes.extend([on_levels, on_waste, on_timestamps].iter().filter_map(|note| note(&proofs)));
+}
+
+fn activities<'a>(proofs: &[&'a Proof]) -> impl Iterator<Item = &'a Activity> {
+    proofs.iter().flat_map(|proof| &proof.activities)
+}
+
+fn on_levels(proofs: &[&Proof]) -> Option<String> {
+    let mut unseen: Vec<_> = activities(proofs)
         .filter(|a| {
             !a.has_bodies
                 && matches!(a.verb, Verb::Update | Verb::Patch)
@@ -112,22 +121,30 @@ pub fn on_writes(log: &AuditLog, timelines: &[Timeline], notes: &mut Vec<String>
         .collect();
     unseen.sort_unstable();
     unseen.dedup();
-    if !unseen.is_empty() {
-        notes.push(format!(
+    (!unseen.is_empty()).then(|| {
+        format!(
             "The audit log has {} at Metadata or Request level, which shows who wrote when, and whether an update changed anything. \
              Level RequestResponse would add that for patches too, with the fields that changed and the values that each writer sets.",
             some_of(&unseen)
-        ));
-    }
+        )
+    })
+}
 
-    let wasted: usize = proofs().map(|proof| proof.wasted.len()).sum();
-    let covered = proofs().map(|proof| proof.covered.1 - proof.covered.0).max().unwrap_or(0);
-    if wasted >= NOTEWORTHY {
-        let rate = wasted as f64 * (60 * SECOND) as f64 / covered.max(SECOND) as f64;
-        notes.push(format!("The audit log shows {wasted} writes by controllers that changed nothing: {rate:.1} requests a minute."));
-    }
-    // These passes do move a resourceVersion, so they are no no-ops, and too slow for a hot loop.
-    let stamping: Vec<_> = activities()
+fn on_waste(proofs: &[&Proof]) -> Option<String> {
+    let wasted: usize = proofs.iter().map(|proof| proof.wasted.len()).sum();
+    let covered = proofs.iter().map(|proof| proof.covered.1 - proof.covered.0).max().unwrap_or(0);
+    let rate = wasted as f64 * (60 * SECOND) as f64 / covered.max(SECOND) as f64;
+    (wasted >= NOTEWORTHY).then(|| {
+        format!(
+            "The audit log shows {wasted} writes by controllers that changed nothing: {rate:.1} \
+             requests a minute."
+        )
+    })
+}
+
+/// These passes do move a resourceVersion, so they are no no-ops, and too slow for a hot loop.
+fn on_timestamps(proofs: &[&Proof]) -> Option<String> {
+    let stamping: Vec<_> = activities(proofs)
         .filter(|a| {
             a.own
                 && a.role != Role::Owner
@@ -137,14 +154,14 @@ pub fn on_writes(log: &AuditLog, timelines: &[Timeline], notes: &mut Vec<String>
         .filter(|a| !a.fields.is_empty() && a.fields.iter().all(|field| field.is_time))
         .filter_map(|a| {
             let gap = (a.times.last()? - a.times[0]) / (a.times.len() - 1) as i64;
-            let text = || format!("{} of {} every {}", a.fields[0].path, a.object, seconds(gap));
+            let text = || format!("{} of {} every {}", a.fields[0].path, a.object, length(gap));
             (2 * SECOND..50 * SECOND).contains(&gap).then(text)
         })
         .collect();
-    if !stamping.is_empty() {
-        notes.push(format!(
+    (!stamping.is_empty()).then(|| {
+        format!(
             "Some writes change nothing but a timestamp, and wake every watcher all the same: {}.",
             some_of(&stamping)
-        ));
-    }
+        )
+    })
 }

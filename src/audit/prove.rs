@@ -114,35 +114,7 @@ fn judge(
         .flat_map_iter(|(_, controllers)| identify(log, controllers, &families, &windows))
         .collect();
 
-    let mut doubts = vec![Vec::new(); timelines.len()];
-    let mut strays: HashMap<WriterId, Vec<ObjectId>> = HashMap::default();
-    for write in
-        log.writes.iter().filter(|write| !controllers.is_empty() && !claimed[write.object as usize])
-    {
-        let objects = strays.entry(write.writer).or_default();
-        if objects.last() != Some(&write.object) {
-            objects.push(write.object);
-        }
-    }
-    for controller in &controllers {
-        let mut objects: Vec<_> = controller
-            .own
-            .iter()
-            .filter_map(|writer| strays.get(writer))
-            .flatten()
-            .copied()
-            .collect();
-        objects.sort_unstable();
-        objects.dedup();
-        let own_windows: Vec<_> =
-            controller.timelines.iter().map(|&index| (index, &windows[index])).collect();
-        let placed = strays::place(log, &own_windows, &objects, &controller.own, controller.skew);
-        for (index, object) in placed.adopted {
-            families[index].children.push(object);
-            claimed[object as usize] = true;
-        }
-        placed.doubts.into_iter().for_each(|(index, pass)| doubts[index].push(pass));
-    }
+    let doubts = place_strays(log, &controllers, &windows, &mut families, &mut claimed);
 
     let mut controller_of = vec![None; timelines.len()];
     let mut sharers: HashMap<(ObjectId, WriterId), Vec<String>> = HashMap::default();
@@ -188,6 +160,47 @@ fn judge(
         .collect();
     notes::on_coverage(covered, timelines, &coverage, notes);
     claimed
+}
+
+/// Adds to the families what their controllers write to although nothing ties it to them. Returns,
+/// for each timeline, the passes that may have written to what is still unclaimed.
+fn place_strays(
+    log: &AuditLog,
+    controllers: &[Controller],
+    windows: &[Windows],
+    families: &mut [Family],
+    claimed: &mut [bool],
+) -> Vec<Vec<usize>> {
+    let mut doubts = vec![Vec::new(); families.len()];
+    let mut strays: HashMap<WriterId, Vec<ObjectId>> = HashMap::default();
+    for write in
+        log.writes.iter().filter(|write| !controllers.is_empty() && !claimed[write.object as usize])
+    {
+        let objects = strays.entry(write.writer).or_default();
+        if objects.last() != Some(&write.object) {
+            objects.push(write.object);
+        }
+    }
+    for controller in controllers {
+        let mut objects: Vec<_> = controller
+            .own
+            .iter()
+            .filter_map(|writer| strays.get(writer))
+            .flatten()
+            .copied()
+            .collect();
+        objects.sort_unstable();
+        objects.dedup();
+        let own_windows: Vec<_> =
+            controller.timelines.iter().map(|&index| (index, &windows[index])).collect();
+        let placed = strays::place(log, &own_windows, &objects, &controller.own, controller.skew);
+        for (index, object) in placed.adopted {
+            families[index].children.push(object);
+            claimed[object as usize] = true;
+        }
+        placed.doubts.into_iter().for_each(|(index, pass)| doubts[index].push(pass));
+    }
+    doubts
 }
 
 /// Finds the clients of one workload's controllers, and the skew of the clock that they share.
