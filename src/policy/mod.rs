@@ -4,6 +4,7 @@ mod allowances;
 mod baseline;
 mod config;
 mod masking;
+mod overrides;
 mod text_file;
 mod unseen;
 mod values;
@@ -36,6 +37,7 @@ pub struct Policy {
     pub no_mask: bool,
     pub(crate) flags: Vec<String>,
     allowances: Vec<Allowance>,
+    overrides: Vec<overrides::Scope>,
     profiles: Vec<PathBuf>,
     budget: bool,
     settles: bool,
@@ -50,6 +52,7 @@ impl Policy {
             fail_on: config.fail_on,
             allow_empty: config.allow_empty,
             allowances: config.allowances()?,
+            overrides: config.overrides()?,
             profiles: config.profiles.clone(),
             budget: limits.any(|limits| limits.max_noop_rate.or(limits.max_noop_ratio).is_some()),
             settles: !settings.thresholds.settle.is_zero(),
@@ -80,6 +83,9 @@ impl Policy {
         let is_whole = report.shard.is_none() && report.gate.errors.is_empty();
         if is_whole && self.settles && report.summary.reconciles == 0 {
             report.notes.push(NOTHING_AFTER_SETTLE.to_owned());
+        }
+        if report.shard.is_none() {
+            report.notes.extend(overrides::notes(&self.overrides, &report.objects));
         }
         allowances::apply(&self.allowances, report, Utc::now(), is_whole);
         if let Some(baseline) = &self.baseline {

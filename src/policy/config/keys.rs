@@ -11,6 +11,15 @@ use super::scalars::{Count, Expiry, List, Rate, Ratio, Span};
 use crate::report::FailOn;
 use crate::settings::Thresholds;
 
+/// A table that may set thresholds.
+pub(super) trait ThresholdTable {
+    /// `base`, with the thresholds that this table sets.
+    fn laid_over(&self, base: &Thresholds) -> Thresholds;
+
+    /// The keys of those that it sets.
+    fn keys(&self) -> Vec<String>;
+}
+
 /// Declares a table that takes each of the [`Thresholds`] beside its own keys. Serde's `flatten`
 /// would do, but it loses unknown keys and the line of a bad value.
 macro_rules! table_with_thresholds {
@@ -70,14 +79,18 @@ macro_rules! table_with_keys {
             $($(#[$key_doc])* $key: Option<$value>,)*
         }
 
-        impl $name {
-            /// `base`, with the thresholds that this table sets.
-            pub(super) fn laid_over(&self, base: &Thresholds) -> Thresholds {
+        impl ThresholdTable for $name {
+            fn laid_over(&self, base: &Thresholds) -> Thresholds {
                 let mut thresholds = base.clone();
                 $(if let Some(value) = self.$key {
                     thresholds.$key = value.0.into();
                 })*
                 thresholds
+            }
+
+            fn keys(&self) -> Vec<String> {
+                let given = [$(self.$key.map(|_| stringify!($key))),*];
+                given.into_iter().flatten().map(|key| key.replace('_', "-")).collect()
             }
         }
     };

@@ -11,11 +11,12 @@ use anyhow::{Context, bail, ensure};
 use toml::Spanned;
 
 use super::allowances::Allowance;
+use super::overrides::Scope;
 use super::{globs, text_file};
 use crate::kinds::Kind;
 use crate::settings::{Selector, Thresholds};
 pub use keys::Config;
-use keys::{Allow, Override};
+use keys::{Allow, Override, ThresholdTable};
 use scalars::List;
 
 /// Anything longer is some other file, named by mistake.
@@ -60,15 +61,7 @@ impl Config {
 
     /// The overrides, each laid over `base`.
     pub fn scopes(&self, base: &Thresholds) -> anyhow::Result<Vec<(Selector, Thresholds)>> {
-        self.each(&self.overrides, |entry: &Override, _| {
-            let Override { controller, kind, namespace, name, .. } = entry;
-            if let Some(kind) = kind.0.iter().find_map(|name| finding_kind(name)) {
-                bail!("`kind` selects objects here, such as Deployment, and {kind} is a finding");
-            }
-            let objects = selector([&controller.0, &kind.0, &namespace.0, &name.0])?;
-            ensure!(objects.is_set(), "an override needs a controller, kind, namespace or name");
-            Ok((objects, entry.laid_over(base)))
-        })
+        self.each(&self.overrides, |entry, _| Ok((objects_of(entry)?, entry.laid_over(base))))
     }
 
     /// The report to compare with.
@@ -78,6 +71,12 @@ impl Config {
 
     pub(super) fn allowances(&self) -> anyhow::Result<Vec<Allowance>> {
         self.each(&self.allow, allowance)
+    }
+
+    pub(super) fn overrides(&self) -> anyhow::Result<Vec<Scope>> {
+        self.each(&self.overrides, |entry, place| {
+            Ok(Scope { place: place.to_owned(), objects: objects_of(entry)?, keys: entry.keys() })
+        })
     }
 
     /// Converts the entries of an array of tables; an error names the entry's line.
@@ -92,6 +91,16 @@ impl Config {
         });
         converted.collect()
     }
+}
+
+fn objects_of(entry: &Override) -> anyhow::Result<Selector> {
+    let Override { controller, kind, namespace, name, .. } = entry;
+    if let Some(kind) = kind.0.iter().find_map(|name| finding_kind(name)) {
+        bail!("`kind` selects objects here, such as Deployment, and {kind} is a finding");
+    }
+    let objects = selector([&controller.0, &kind.0, &namespace.0, &name.0])?;
+    ensure!(objects.is_set(), "an override needs a controller, kind, namespace or name");
+    Ok(objects)
 }
 
 fn allowance(entry: &Allow, place: &str) -> anyhow::Result<Allowance> {

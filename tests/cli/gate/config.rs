@@ -21,6 +21,21 @@ fn a_flag_replaces_the_top_level_and_an_override_replaces_both() {
 }
 
 #[test]
+fn the_last_override_applies_alone_and_a_note_names_the_keys_that_are_lost() {
+    let stage = Stage::with(&[LOOP]);
+    let config = |last| {
+        format!("[[override]]\nkind = 'Cart'\nmax-noop-rate = '10/min'\n[[override]]\n{last}")
+    };
+    scan(&stage, &config("name = 'main'\nhot-passes = 9"))
+        .exits(1)
+        .says("hotloop.toml:4 replaces the one at hotloop.toml:1")
+        .says("set max-noop-rate in it too");
+    for last in ["name = 'other'\nhot-passes = 9", "name = 'main'\nmax-noop-rate = '20/min'"] {
+        assert!(!scan(&stage, &config(last)).exits(0).stderr.contains("override"), "{last}");
+    }
+}
+
+#[test]
 fn thresholds_and_fail_on_come_from_the_config() {
     let stage = Stage::with(&[LOOP]);
     scan(&stage, "noop-passes = 50").exits(0);
