@@ -1,10 +1,10 @@
 //! `hotloop merge`.
 
-use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 
+use crate::policy::as_utf8;
 use crate::report::Report;
 use crate::sources::for_each_stream;
 
@@ -23,7 +23,7 @@ impl MergeArgs {
         // One at a time, since a listing drops a file that is named twice.
         for path in &self.reports {
             let failures = for_each_stream(&[path], |input, reader| {
-                let report = serde_json::from_reader(BufReader::new(reader)).with_context(|| {
+                let report = serde_json::from_reader(as_utf8(reader)).with_context(|| {
                     format!("{}: not a report; write each shard's with --format json", input.path)
                 });
                 shards.push(report.map(|report| (input.path.clone(), report)));

@@ -19,6 +19,7 @@ use crate::settings::{Selector, Settings};
 use allowances::Allowance;
 pub use baseline::Baseline;
 pub use config::Config;
+pub(crate) use text_file::as_utf8;
 pub(crate) use values::{globs, parse_duration, parse_rate, parse_ratio, parse_since, parse_until};
 
 const NOTHING_AFTER_SETTLE: &str = "No pass came after the time that --settle leaves out: \

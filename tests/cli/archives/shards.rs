@@ -30,6 +30,16 @@ fn three_shards_merged_equal_the_whole() {
 }
 
 #[test]
+fn shards_that_a_windows_shell_redirected_are_merged() {
+    let scratch = Scratch::with(&ci_runs(2));
+    let shards = scan_shards(&scratch, 2, &["ci"]);
+    let [first, second] = [0, 1].map(|index| format!("\u{feff}{}", shards[index].stdout));
+    scratch.write("0.json", first.as_bytes());
+    scratch.write("1.json", &second.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_merge_equals_whole(&scratch, &["ci"]);
+}
+
+#[test]
 fn one_large_run_is_split_by_namespace_unless_it_has_an_audit_log() {
     let log = |namespace: &str, file: &str| {
         format!("mg/namespaces/{namespace}/pods/p-0/c/c/logs/{file}.log")
