@@ -2,7 +2,8 @@
 
 use crate::passes::{Batch, interpret};
 use crate::profiles::Profiles;
-use crate::records::decoder::{Discard, decode};
+use crate::records::decoder::decode;
+use crate::records::sink::Discard;
 
 /// Parses a block of lines, and gives the number of records.
 pub fn records(block: &[u8]) -> u64 {

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::passes::Quote;
-use crate::records::decoder::{self, Place, Sink};
+use crate::records::decoder;
+use crate::records::sink::{Place, Sink};
 use crate::records::text::lossy;
 use crate::records::{Micros, Record, SECOND};
 use crate::report::{mask_secrets, quotable};

@@ -15,7 +15,7 @@ use super::segment::PAUSE;
 use super::track::Track;
 use super::wording::mix;
 use crate::profiles::Marks;
-use crate::records::decoder::{Stream, Tally};
+use crate::records::sink::{Stream, Tally};
 use crate::records::{Micros, SECOND, Stamp};
 
 /// A stated outcome this long after a pass's first line, and before its last, is still its own.

@@ -12,7 +12,7 @@ pub struct Clock {
     zone: Micros,
     /// The zone of lines that give none. The first decides it: where a log was printed later, some
     /// other line will be whole quarter hours from its wrapper's time by chance.
-    unstated_zone: Option<i16>,
+    unstated_zone: Option<i32>,
     /// The year is a guess, since no line has given one yet.
     guessed: bool,
     /// Brings dated lines into the year that was guessed, so that the log stays in one piece.

@@ -1,8 +1,12 @@
 //! A block's records, reduced to what the passes need.
 
+use super::naming::Named;
 use super::pass::Pass;
+use super::wording::mix;
+use crate::profiles::word_hash;
 use crate::records::Stamp;
-use crate::records::decoder::Tally;
+use crate::records::sink::Tally;
+use crate::records::text::fingerprint;
 
 /// Bytes in [`Batch::text`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -46,7 +50,7 @@ pub struct Event {
 }
 
 /// Whom a line is about.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Subject {
     /// A hash of all parts.
     pub key: u64,
@@ -64,6 +68,29 @@ pub struct Subject {
     pub mentioned: bool,
     /// The name was found in free text.
     pub guessed: bool,
+}
+
+/// A [`Subject`], borrowed from its line.
+#[derive(Default)]
+pub struct Parts<'a> {
+    pub controller: &'a [u8],
+    pub named: Named<'a>,
+    pub logger: &'a [u8],
+    pub other: &'a [u8],
+    pub mentioned: bool,
+    pub guessed: bool,
+}
+
+impl Parts<'_> {
+    #[inline(always)]
+    pub fn key(&self) -> u64 {
+        let Named { kind, namespace, name } = self.named;
+        let flags = u64::from(self.mentioned) + 2 * u64::from(self.guessed);
+        let add = |key, part: &[u8]| mix(key, if part.is_empty() { 0 } else { fingerprint(part) });
+        [name, namespace, kind, self.controller, self.logger, self.other]
+            .into_iter()
+            .fold(flags, add)
+    }
 }
 
 #[derive(Debug)]
@@ -104,17 +131,52 @@ impl Batch {
 
     #[inline]
     pub fn keep(&mut self, bytes: &[u8]) -> Span {
-        if bytes.is_empty() {
-            return Span::default();
-        }
         let start = self.text.len() as u32;
-        self.text.extend_from_slice(bytes);
+        if !bytes.is_empty() {
+            self.text.extend_from_slice(bytes);
+        }
         Span(start, self.text.len() as u32)
     }
 
     #[inline]
     pub fn text(&self, span: Span) -> &[u8] {
         &self.text[span.0 as usize..span.1 as usize]
+    }
+
+    pub fn add_subject(&mut self, key: u64, parts: &Parts<'_>) -> u32 {
+        let subject = Subject {
+            key,
+            name_word: word_hash(parts.named.name),
+            other_name_word: word_hash(parts.other),
+            controller: self.keep(parts.controller),
+            kind: self.keep(parts.named.kind),
+            namespace: self.keep(parts.named.namespace),
+            name: self.keep(parts.named.name),
+            logger: self.keep(parts.logger),
+            mentioned: parts.mentioned,
+            guessed: parts.guessed,
+        };
+        self.subjects.push(subject);
+        self.subjects.len() as u32 - 1
+    }
+
+    /// Takes a subject of another batch, where its parts stand together.
+    #[inline]
+    pub fn copy_subject(&mut self, other: &Self, index: u32) -> u32 {
+        let mut subject = other.subjects[index as usize];
+        let whole = Span(subject.controller.0, subject.logger.1);
+        let shift = self.keep(other.text(whole)).0.wrapping_sub(whole.0);
+        let Subject { controller, kind, namespace, name, logger, .. } = &mut subject;
+        for span in [controller, kind, namespace, name, logger] {
+            *span = Span(span.0.wrapping_add(shift), span.1.wrapping_add(shift));
+        }
+        self.subjects.push(subject);
+        self.subjects.len() as u32 - 1
+    }
+
+    pub fn names_surely(&self, subject: u32) -> bool {
+        let subject = &self.subjects[subject as usize];
+        !subject.mentioned && !self.text(subject.name).is_empty()
     }
 
     /// The key and masked text of the event's error.

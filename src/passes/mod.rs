@@ -3,12 +3,16 @@
 mod assemble;
 mod changes;
 mod clock;
+mod details;
 mod directory;
 mod event;
 mod fields;
 mod forget;
+mod identify;
 mod interpret;
+mod keyed;
 mod meaning;
+mod memory;
 mod naming;
 mod pass;
 mod process;

@@ -17,7 +17,7 @@ use crate::records::reflow::{Reflow, record_depth};
 use crate::records::retyped::{Retyped, is_retyped};
 use crate::records::reverse::Reverse;
 use crate::records::sniff::{Glance, HEAD_BYTES};
-use crate::records::{decoder, pasted, pods, tables};
+use crate::records::{cut, decoder, pasted, pods, tables};
 use crate::sources::Input;
 
 /// What all sources of a scan share.
@@ -150,10 +150,17 @@ impl Reader {
         let refused = Cell::new(false);
         let mut text = Until { text, stop: &refused };
         let parse = |block: &[u8], batch: &mut Batch| self.parse(block, is_pasted, batch);
-        pump(&mut text, &self.pool, self.block_size, decoder::cut, parse, |block, batch| {
-            assembler.absorb(block, batch);
-            refused.set(assembler.tally.refused.is_some());
-        })
+        pump(
+            &mut text,
+            &self.pool,
+            self.block_size,
+            cut::before_last_record,
+            parse,
+            |block, batch| {
+                assembler.absorb(block, batch);
+                refused.set(assembler.tally.refused.is_some());
+            },
+        )
     }
 
     pub(super) fn parse(&self, block: &[u8], is_pasted: bool, batch: &mut Batch) {

@@ -8,8 +8,8 @@ use super::process::Process;
 use super::track::Track;
 use crate::audit::AuditLog;
 use crate::records::Syntax;
-use crate::records::decoder::Stream;
 use crate::records::pods::Pod;
+use crate::records::sink::Stream;
 use crate::report::Source;
 use crate::sources::{Input, Origin};
 

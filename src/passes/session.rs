@@ -5,7 +5,7 @@ use super::event::Batch;
 use super::read::Reader;
 use super::reading::Reading;
 use crate::records::blocks::after_last_line;
-use crate::records::decoder;
+use crate::records::cut;
 use crate::records::limits::{Limit, MAX_RECORD_BYTES};
 use crate::records::sniff::Glance;
 use crate::sources::Input;
@@ -44,7 +44,7 @@ impl<'a> Session<'a> {
         if !overfull && after_last_line(bytes).is_none() {
             return;
         }
-        if let Some(end) = decoder::cut(&self.unread)
+        if let Some(end) = cut::before_last_record(&self.unread)
             .or_else(|| after_last_line(&self.unread).filter(|_| overfull))
         {
             let assembler = self.assembler.take();

@@ -1,8 +1,11 @@
 //! Splits log text into words, names, numbers and what varies by itself.
 
-use smallvec::SmallVec;
+use std::ops::Range;
 
-use crate::records::text::{find_either, is_generated};
+use wide::u8x16;
+
+use super::wording::mix;
+use crate::records::text::is_generated;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sort {
@@ -68,14 +71,56 @@ pub fn tokens(text: &[u8]) -> impl Iterator<Item = Token<'_>> {
             && matches!(text.get(end), Some(b'"' | b'\'' | b'\\'));
         let sort = match inside {
             LETTER if !quoted => Sort::Word,
-            DIGIT if token.len() < 10 => {
-                Sort::Number(token.iter().fold(0, |sum, b| sum * 10 + u32::from(b - b'0')) as f32)
-            }
+            DIGIT if token.len() < 10 => Sort::Number(whole_number(token) as f32),
             _ if inside & DIGIT == 0 => Sort::Name,
             _ => with_digits(token, inside & LETTER != 0),
         };
         Some(Token { text: token, start, sort, quoted })
     })
+}
+
+#[inline(always)]
+pub fn whole_number(digits: &[u8]) -> u32 {
+    digits
+        .iter()
+        .fold(0, |sum: u32, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit & 0xf)))
+}
+
+/// A fingerprint in which all digits are alike, but for the zeros that a number may start with.
+/// Texts that share it have their tokens in the same places and of the same sorts.
+#[inline(always)]
+pub fn shape(text: &[u8]) -> u64 {
+    let add = |hash: u64, chunk: [u8; 16]| {
+        let chunk = u8x16::from_array(chunk);
+        let value = chunk - u8x16::splat(b'0');
+        let is_digit = value.min(u8x16::splat(9)).simd_eq(value);
+        let zeros = value.simd_eq(u8x16::splat(0)).to_bitmask();
+        let leading = zeros & !((is_digit.to_bitmask() ^ zeros) << 1);
+        let masked = u128::from_le_bytes((chunk - (value & is_digit)).to_array());
+        mix(hash ^ masked as u64, (masked >> 64) as u64)
+            .wrapping_add(u64::from(leading) * 0x9E37_79B9_7F4B)
+    };
+    let length = mix(text.len() as u64, 0);
+    let Some(last) = text.last_chunk() else { return add(length, short_chunk(text)) };
+    let (chunks, _) = text[..text.len() - 1].as_chunks();
+    add(chunks.iter().copied().fold(length, add), *last)
+}
+
+/// Each byte of a text of under 16, in some place that its length decides.
+#[inline(always)]
+fn short_chunk(text: &[u8]) -> [u8; 16] {
+    let mut chunk = [0; 16];
+    if let (Some(head), Some(tail)) = (text.first_chunk::<8>(), text.last_chunk::<8>()) {
+        chunk[..8].copy_from_slice(head);
+        chunk[8..].copy_from_slice(tail);
+    } else if let (Some(head), Some(tail)) = (text.first_chunk::<4>(), text.last_chunk::<4>()) {
+        chunk[..4].copy_from_slice(head);
+        chunk[4..8].copy_from_slice(tail);
+    } else if let [first, .., last] | [first @ last] = text {
+        chunk =
+            u128::from(u32::from_le_bytes([*first, text[text.len() / 2], *last, 0])).to_le_bytes();
+    }
+    chunk
 }
 
 fn with_digits(token: &[u8], has_letters: bool) -> Sort {
@@ -103,24 +148,13 @@ fn with_digits(token: &[u8], has_letters: bool) -> Sort {
     Sort::Name
 }
 
-/// The text with each duration that follows a blank as `0s`; none if that changes nothing.
-#[inline]
-pub fn without_durations(text: &[u8]) -> Option<SmallVec<[u8; 128]>> {
-    let (mut steady, mut copied) = (SmallVec::new(), 0);
-    let after_blank = |from: &usize| find_either(text, *from, b' ', b' ').map(|blank| blank + 1);
-    let words = std::iter::successors(after_blank(&0), after_blank);
-    for start in words.filter(|&at| text.get(at).is_some_and(u8::is_ascii_digit)) {
-        let len = text[start..].iter().take_while(|b| is_in_duration(b)).count();
-        let is_whole = text.get(start + len).is_none_or(|&next| CLASS[usize::from(next)] == 0);
-        if is_whole && text[start + len - 1] == b's' && text[start..start + len] != *b"0s" {
-            steady.extend_from_slice(&text[copied..start]);
-            steady.extend_from_slice(b"0s");
-            copied = start + len;
-        }
-    }
-    (copied > 0).then(|| {
-        steady.extend_from_slice(&text[copied..]);
-        steady
+/// Where the text has a duration after a blank.
+pub fn durations(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let words = memchr::memchr_iter(b' ', text).map(|blank| blank + 1);
+    words.filter(|&at| text.get(at).is_some_and(u8::is_ascii_digit)).filter_map(|start| {
+        let end = start + text[start..].iter().take_while(|b| is_in_duration(b)).count();
+        let is_whole = text.get(end).is_none_or(|&next| CLASS[usize::from(next)] == 0);
+        (is_whole && text[end - 1] == b's').then_some(start..end)
     })
 }
 

@@ -1,8 +1,9 @@
 //! What a text says, from its words alone: its template, its values and its verbs.
 
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::tokens::{Sort, Token, parts, tokens};
+use super::tokens::{Sort, Token, parts, tokens, whole_number};
 use crate::profiles::{Classes, Marks, Profiles, WordClass as Class, word_hash};
 use crate::records::text::lossy;
 
@@ -39,7 +40,7 @@ pub fn short(hash: u64) -> u16 {
     (hash as u16).max(1)
 }
 
-pub fn word_bits(word: u64) -> u64 {
+fn word_bits(word: u64) -> u64 {
     1 << (word & 63) | 1 << (word >> 6 & 63)
 }
 
@@ -99,40 +100,110 @@ fn figure(list: &[Classified<'_>], at: usize) -> Figure {
     }
 }
 
-impl Wording {
+/// What a text says whatever its digits are, and where the tokens with digits stand.
+#[derive(Clone, Debug)]
+pub struct Form {
+    pub fixed: Wording,
+    blanks: SmallVec<[Blank; 2]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Blank {
+    start: u16,
+    end: u16,
+    sense: Sense,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Sense {
+    Input,
+    Name,
+    NameWithId,
+    Number,
+    Progress,
+}
+
+impl Form {
+    /// All texts with one [`shape`](super::tokens::shape) have one form.
     pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
         let list = classify(text, name, profiles);
-        let mut wording = Self::default();
-        let (mut template, mut values, mut progress) = (0, 0u64, 0u64);
+        let (mut fixed, mut blanks) = (Wording::default(), SmallVec::new());
+        let mut template = 0;
         for (at, Classified { token, hash, .. }) in list.iter().enumerate() {
             if token.sort == Sort::Word {
                 template = mix(template, *hash);
-                wording.words |= word_bits(*hash);
+                fixed.words |= word_bits(*hash);
                 continue;
             }
             template = mix(template, 1);
-            // Sums, since Go prints a map's entries in any order.
-            match (token.sort, figure(&list, at)) {
-                (Sort::Number(_) | Sort::Volatile | Sort::Name, Figure::Input) => {
-                    wording.generation = short(*hash);
-                    values = values.wrapping_add(*hash);
-                }
+            let sense = match (token.sort, figure(&list, at)) {
+                (Sort::Number(_) | Sort::Volatile | Sort::Name, Figure::Input) => Sense::Input,
                 (Sort::Name, _)
-                    if at > 0 && list[at - 1].classes.has(Class::Noise) && !token.quoted => {}
-                (Sort::Name, _) => {
-                    let stable = parts(token.text, false).filter(|(_, is_id)| !is_id);
-                    values = values
-                        .wrapping_add(stable.fold(0, |sum, (part, _)| mix(sum, word_hash(part))));
+                    if at > 0 && list[at - 1].classes.has(Class::Noise) && !token.quoted =>
+                {
+                    continue;
                 }
-                (Sort::Volatile, _) | (_, Figure::Noise) => {}
-                (Sort::Number(number), Figure::Other) => wording.numbers += number,
-                _ => progress = mix(progress, *hash),
+                (Sort::Name, _) if parts(token.text, false).any(|(_, is_id)| is_id) => {
+                    Sense::NameWithId
+                }
+                (Sort::Name, _) => Sense::Name,
+                (Sort::Volatile, _) | (_, Figure::Noise) => continue,
+                (Sort::Number(_), Figure::Other) => Sense::Number,
+                _ => Sense::Progress,
+            };
+            if sense == Sense::Name && !token.text.iter().any(u8::is_ascii_digit) {
+                fixed.add(sense, token.text);
+            } else {
+                let (start, end) = (token.start as u16, (token.start + token.text.len()) as u16);
+                blanks.push(Blank { start, end, sense });
             }
         }
-        (wording.template, wording.values, wording.progress) =
-            (template as u32, values as u32, progress as u32);
-        wording.read_verbs(text, &list);
+        fixed.template = template as u32;
+        fixed.read_verbs(text, &list);
+        Self { fixed, blanks }
+    }
+
+    /// What a text of this form says.
+    #[inline(always)]
+    pub fn fill(&self, text: &[u8]) -> Wording {
+        let mut wording = self.fixed;
+        for blank in &self.blanks {
+            wording.add(
+                blank.sense,
+                text.get(blank.start.into()..blank.end.into()).unwrap_or_default(),
+            );
+        }
         wording
+    }
+}
+
+impl Wording {
+    pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
+        Form::of(text, name, profiles).fill(text)
+    }
+
+    #[inline(always)]
+    pub fn may_have_word(&self, word: u64) -> bool {
+        self.words & word_bits(word) == word_bits(word)
+    }
+
+    /// Values are summed, since Go prints a map's entries in any order.
+    #[inline(always)]
+    fn add(&mut self, sense: Sense, token: &[u8]) {
+        let value = match sense {
+            Sense::Number => return self.numbers += whole_number(token) as f32,
+            Sense::Progress => {
+                return self.progress = mix(self.progress.into(), word_hash(token)) as u32;
+            }
+            Sense::Name => xxh3_64(token),
+            Sense::NameWithId => without_ids(token),
+            Sense::Input => {
+                let hash = word_hash(token);
+                self.generation = short(hash);
+                hash
+            }
+        };
+        self.values = self.values.wrapping_add(value as u32);
     }
 
     fn read_verbs(&mut self, text: &[u8], list: &[Classified<'_>]) {
@@ -201,6 +272,12 @@ impl Wording {
             self.marks -= Marks::WORKING;
         }
     }
+}
+
+#[inline(never)]
+fn without_ids(name: &[u8]) -> u64 {
+    let stable = parts(name, false).filter(|(_, is_id)| !is_id);
+    stable.fold(0, |sum, (part, _)| mix(sum, word_hash(part)))
 }
 
 /// An error, with IDs, addresses, ports, durations and the object's name masked.
@@ -297,14 +374,6 @@ mod tests {
         assert_eq!((one.key, one.progress), (other.key, other.progress));
         assert_ne!(one.key, masked("no such host", "web").key);
         assert_ne!(masked("1/5 ready", "").progress, masked("2/5 ready", "").progress);
-    }
-
-    #[test]
-    fn a_duration_does_not_change_what_a_text_says() {
-        let steady = super::super::tokens::without_durations(
-            "Done in 1m3.5s after 41µs and 3 tries".as_bytes(),
-        );
-        assert_eq!(steady.as_deref(), Some(&b"Done in 0s after 0s and 3 tries"[..]));
     }
 
     #[test]

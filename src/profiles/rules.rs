@@ -79,7 +79,7 @@ pub struct RuleSet {
 type Hits = SmallVec<[usize; 8]>;
 
 /// The text with each digit as a zero.
-pub fn zeroed(text: &[u8]) -> SmallVec<[u8; 128]> {
+fn zeroed(text: &[u8]) -> SmallVec<[u8; 128]> {
     let mut text = SmallVec::from_slice(text);
     text.iter_mut()
         .for_each(|byte: &mut u8| *byte = if byte.is_ascii_digit() { b'0' } else { *byte });
@@ -153,10 +153,11 @@ impl RuleSet {
         hits.into_iter().rev().map(|rule| &self.rules[rule])
     }
 
-    /// Whether no rule fits any text that differs from this [`zeroed`] one only in its digits.
-    pub fn ignores(&self, zeroed: &[u8]) -> bool {
-        let lower = zeroed.to_ascii_lowercase();
-        self.candidates(zeroed).next().is_none()
+    /// Whether no rule fits any text that differs from this one only in its digits.
+    pub fn ignores(&self, text: &[u8]) -> bool {
+        let mut lower = zeroed(text);
+        lower.make_ascii_lowercase();
+        self.candidates(&lower).next().is_none()
             && !self.numbered.iter().any(|literal| contains(&lower, literal))
     }
 

@@ -1,49 +1,74 @@
-//! The lines of one pass repeat a long run of fields, byte for byte. Once a run has been
-//! understood, the parsers step over it.
+//! A framework puts the same long run of fields, byte for byte, on every line about an object, and
+//! a longer one on every line of a pass. Once a run has been understood, the parsers step over it.
+
+use foldhash::fast::FixedState;
+use memchr::memmem::Finder;
+
+use super::text::{fingerprint, string_end};
 
 /// About as many passes as run at the same time.
 pub const SLOTS: usize = 8;
 
-#[derive(Default)]
 pub struct Contexts {
-    /// The length and last bytes of each run, which end in the pass's ID and so seldom agree.
+    /// The length and last bytes of each pass's run, which ends in its ID and so seldom agrees.
     ends: [(usize, u64); SLOTS],
     runs: [Vec<u8>; SLOTS],
     newest: usize,
+    /// What stands before the last value of an object's run.
+    last_key: Option<Finder<'static>>,
+    objects: std::collections::HashMap<u64, u32, FixedState>,
 }
 
-pub static NO_CONTEXTS: Contexts =
-    Contexts { ends: [(0, 0); SLOTS], runs: [const { Vec::new() }; SLOTS], newest: 0 };
+pub static NO_CONTEXTS: Contexts = Contexts::new();
 
 /// Where a record's fields begin.
 #[derive(Clone, Copy, Debug, Default)]
-pub enum Context<'a> {
-    #[default]
-    None,
-    /// The text from the first field on.
-    New(&'a [u8]),
-    /// They began with the run in this slot, whose fields the record lacks.
-    Known(usize),
+pub struct Context<'a> {
+    /// The text from the first field on; empty where no run can be taken from it.
+    pub text: &'a [u8],
+    /// The run that it begins with, whose fields the record lacks.
+    pub known: Option<Known>,
 }
 
-impl Context<'_> {
-    /// For a record with fields from a deeper level, inside which a run must not end.
-    pub fn only_if_known(self) -> Self {
-        if let Self::New(_) = self { Self::None } else { self }
-    }
+#[derive(Clone, Copy, Debug)]
+pub enum Known {
+    /// With its slot.
+    Pass(u8),
+    /// With the number under which it was remembered.
+    Object(u32),
 }
 
 fn end_of(run: &[u8]) -> Option<u64> {
     run.last_chunk().map(|bytes| u64::from_le_bytes(*bytes))
 }
 
+impl Default for Contexts {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Contexts {
-    pub fn clear(&mut self) {
-        self.ends = Default::default();
+    const fn new() -> Self {
+        Self {
+            ends: [(usize::MAX, 0); SLOTS],
+            runs: [const { Vec::new() }; SLOTS],
+            newest: 0,
+            last_key: None,
+            objects: std::collections::HashMap::with_hasher(FixedState::with_seed(0)),
+        }
+    }
+
+    pub fn forget_passes(&mut self) {
+        self.ends = NO_CONTEXTS.ends;
+    }
+
+    pub fn forget_objects(&mut self) {
+        self.objects.clear();
     }
 
     /// What `fields` begin with, and how many bytes to step over.
-    #[inline]
+    #[inline(always)]
     pub fn find<'a>(&self, fields: &'a [u8]) -> (Context<'a>, usize) {
         for age in 0..SLOTS {
             let slot = self.newest.wrapping_sub(age) % SLOTS;
@@ -52,18 +77,42 @@ impl Contexts {
                 && end_of(run) == Some(end)
                 && *run == *self.runs[slot]
             {
-                return (Context::Known(slot), len);
+                return (Context { text: fields, known: Some(Known::Pass(slot as u8)) }, len);
             }
         }
-        (Context::New(fields), 0)
+        let (known, len) = self.find_object(fields).unzip();
+        (Context { text: fields, known: known.map(Known::Object) }, len.unwrap_or(0))
     }
 
-    /// Remembers a run of whole fields, and gives its slot.
-    pub fn remember(&mut self, run: &[u8]) -> Option<usize> {
+    fn find_object(&self, fields: &[u8]) -> Option<(u32, usize)> {
+        let last_key = self.last_key.as_ref()?;
+        let mut end = 0;
+        // The key may also stand in a nested reference to the object.
+        for _ in 0..2 {
+            let value = end + last_key.find(&fields[end..])? + last_key.needle().len();
+            end = string_end(fields, value)?.0 + 1;
+            if let Some(&number) = self.objects.get(&fingerprint(&fields[..end])) {
+                return Some((number, end));
+            }
+        }
+        None
+    }
+
+    /// Remembers a pass's run of whole fields, and gives its slot.
+    pub fn remember_pass(&mut self, run: &[u8]) -> Option<usize> {
         let end = end_of(run)?;
         self.newest = (self.newest + 1) % SLOTS;
         self.ends[self.newest] = (run.len(), end);
         run.clone_into(&mut self.runs[self.newest]);
         Some(self.newest)
+    }
+
+    /// Remembers an object's run of whole fields, the last of which is a string after `last_key`.
+    /// Says whether the run is new.
+    pub fn remember_object(&mut self, run: &[u8], last_key: &[u8], number: u32) -> bool {
+        if self.last_key.as_ref().is_none_or(|known| known.needle() != last_key) {
+            self.last_key = Some(Finder::new(last_key).into_owned());
+        }
+        *self.objects.entry(fingerprint(run)).or_insert(number) == number
     }
 }

@@ -4,84 +4,19 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::contexts::{Contexts, NO_CONTEXTS};
+use super::contexts::NO_CONTEXTS;
 use super::json::Damage;
 use super::limits::{Limit, MAX_RECORD_BYTES};
 use super::pairs::starts_with_key;
+use super::sink::{Place, Sink, Stream, Tally};
 use super::syntax::{console, json, klog, logfmt};
-use super::text::{ESCAPE, contains, lossy, uncolour_into};
+use super::text::{ESCAPE, contains, fingerprint, lossy, uncolour_into};
 use super::wrappers::{self, Envelope, Piece};
 use super::{Level, RECORD_SEPARATOR, Record, Stamp, Syntax, Value, pasted, stores};
 
 /// No real line has more wrappers; the bound keeps the recursion shallow.
 const MAX_WRAPPERS: u8 = 12;
-
-/// Where a record stands.
-#[derive(Clone, Debug, Default)]
-pub struct Place {
-    /// Line ends before it in the block.
-    pub line: u32,
-    /// Its bytes in the block.
-    pub raw: Range<usize>,
-    /// An index into [`Tally::streams`].
-    pub stream: usize,
-}
-
-/// The container that a wrapper names. All parts are empty for lines without one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Stream {
-    pub namespace: String,
-    pub pod: String,
-    pub container: String,
-}
-
-/// Receives what the decoder finds.
-pub trait Sink {
-    /// The runs of fields that it has no need to see again.
-    fn contexts(&self) -> &Contexts {
-        &NO_CONTEXTS
-    }
-    fn record(&mut self, place: &Place, record: &Record<'_>);
-    /// A line without a header, which may say more of the stream's last record.
-    fn trace(&mut self, _place: &Place, _line: &[u8]) {}
-    /// A line without a header with which a process died.
-    fn crash(&mut self, _place: &Place) {}
-    /// Lines without a wrapper belong to `place.stream` from here on.
-    fn section(&mut self, _place: &Place) {}
-}
-
-/// The account of one block.
-#[derive(Clone, Debug, Default)]
-pub struct Tally {
-    pub line_ends: u32,
-    pub records: [u64; Syntax::NAMES.len()],
-    pub continuations: u64,
-    pub blank: u64,
-    pub unparsed: u64,
-    /// Unparsed lines that would be records if they had a time.
-    pub timeless: u64,
-    /// The limit at which decoding stopped.
-    pub refused: Option<Limit>,
-    pub streams: Vec<Stream>,
-    /// Whether the last line left a record unfinished.
-    unfinished: bool,
-    /// Records with a header of their own.
-    headed: u64,
-}
-
-impl Tally {
-    /// Adds the counts of a later block.
-    pub fn add(&mut self, later: &Self) {
-        self.records.iter_mut().zip(later.records).for_each(|(sum, count)| *sum += count);
-        self.continuations += later.continuations;
-        self.blank += later.blank;
-        self.unparsed += later.unparsed;
-        self.timeless += later.timeless;
-        self.refused = self.refused.or(later.refused);
-    }
-}
 
 /// What is under way in one stream.
 #[derive(Default)]
@@ -122,40 +57,54 @@ pub fn decode(block: &[u8], pasted: bool, sink: &mut impl Sink) -> Tally {
         stream_index: HashMap::default(),
         scratch: Vec::new(),
     };
-    let (mut start, mut coloured) = (0, false);
+    let (mut start, mut is_usual) = (0, !pasted);
     for end in memchr::memchr3_iter(b'\n', RECORD_SEPARATOR, ESCAPE, block).chain([block.len()]) {
-        let mark = block.get(end).copied();
-        if mark == Some(ESCAPE) {
-            coloured = true;
+        if block.get(end).is_some_and(|&byte| byte != b'\n') {
+            is_usual = false;
             continue;
         }
         let line = &block[start..end];
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         if line.is_empty() {
-            decoder.tally.blank += u64::from(mark == Some(b'\n'));
-        } else if pasted {
-            for piece in pasted::split(line) {
-                decoder.place.raw = start + piece.start..start + piece.end;
-                decoder.inner_line(&line[piece], Envelope::default(), 0);
-            }
-        } else {
+            decoder.tally.blank += u64::from(end < block.len());
+        } else if is_usual {
             decoder.place.raw = start..start + line.len();
-            if coloured {
-                decoder.inner_line(line, Envelope::default(), 0);
-            } else {
-                decoder.line(line, Envelope::default(), 0);
-            }
+            decoder.line(line, Envelope::default(), 0);
+        } else {
+            decoder.unusual_line(line, start, pasted);
         }
         if decoder.tally.refused.is_some() {
             break;
         }
-        decoder.place.line += u32::from(mark == Some(b'\n'));
-        (start, coloured) = (end + 1, false);
+        decoder.place.line += u32::from(end < block.len());
+        (start, is_usual) = (end + 1, !pasted);
     }
     decoder.finish()
 }
 
 impl<S: Sink> Decoder<'_, S> {
+    /// A line that may hold several records, and colour codes.
+    #[inline(never)]
+    fn unusual_line(&mut self, line: &[u8], offset: usize, pasted: bool) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(RECORD_SEPARATOR, line).chain([line.len()]) {
+            let part = line[start..end].strip_suffix(b"\r").unwrap_or(&line[start..end]);
+            let mut decode = |piece: Range<usize>| {
+                if !piece.is_empty() && self.tally.refused.is_none() {
+                    self.place.raw = offset + start + piece.start..offset + start + piece.end;
+                    self.inner_line(&part[piece], Envelope::default(), 0);
+                }
+            };
+            if pasted {
+                pasted::split(part).into_iter().for_each(decode)
+            } else {
+                decode(0..part.len())
+            }
+            self.tally.blank += u64::from(end == line.len() && part.is_empty());
+            start = end + 1;
+        }
+    }
+
     /// A line that may have colour codes.
     fn inner_line(&mut self, line: &[u8], envelope: Envelope<'_>, depth: u8) {
         if memchr::memchr(ESCAPE, line).is_none() {
@@ -207,7 +156,7 @@ impl<S: Sink> Decoder<'_, S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn json<'a>(
         &mut self,
         line: &'a [u8],
@@ -377,25 +326,27 @@ impl<S: Sink> Decoder<'_, S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, record: &mut Record<'_>, envelope: &Envelope<'_>) {
         self.select_stream(envelope);
         if self.pending[self.place.stream].klog.first.is_some() {
             self.close_klog();
         }
-        record.time = record.time.within(envelope.time);
+        if !envelope.time.is_missing() {
+            record.time = record.time.within(envelope.time);
+        }
         if record.time.is_missing() {
             self.tally.unparsed += 1;
             self.tally.timeless +=
                 u64::from(record.level != Level::Unknown || !record.message.raw.is_empty());
             return;
         }
-        let place = self.place.clone();
-        self.deliver(&place, record);
+        self.deliver(record);
     }
 
-    #[inline]
-    fn deliver(&mut self, place: &Place, record: &Record<'_>) {
+    #[inline(always)]
+    fn deliver(&mut self, record: &Record<'_>) {
+        let place = &self.place;
         let headed = record.syntax != Syntax::Plain;
         let pending = &mut self.pending[place.stream];
         pending.has_record |= headed;
@@ -412,7 +363,9 @@ impl<S: Sink> Decoder<'_, S> {
             let mut record = Record::default();
             if klog::parse(&text, &mut record, &NO_CONTEXTS) {
                 record.time = record.time.within(received);
-                self.deliver(&place, &record);
+                let here = std::mem::replace(&mut self.place, place);
+                self.deliver(&record);
+                self.place = here;
             } else {
                 self.tally.unparsed += 1;
             }
@@ -421,20 +374,22 @@ impl<S: Sink> Decoder<'_, S> {
         self.pending[self.place.stream].klog.text = text;
     }
 
-    #[inline]
+    #[inline(always)]
     fn select_stream(&mut self, envelope: &Envelope<'_>) {
-        self.place.stream = 0;
-        if envelope.pod.is_empty() && envelope.container.is_empty() {
-            return;
-        }
+        let is_named = !envelope.pod.is_empty() || !envelope.container.is_empty();
+        self.place.stream = if is_named { self.stream_of(envelope) } else { 0 };
+    }
+
+    #[inline(never)]
+    fn stream_of(&mut self, envelope: &Envelope<'_>) -> usize {
         let parts = [envelope.namespace, envelope.pod, envelope.container];
-        let key = parts.iter().fold(0, |seed, part| xxh3_64_with_seed(part, seed));
-        self.place.stream = *self.stream_index.entry(key).or_insert_with(|| {
+        let key = parts.iter().fold(0_u64, |key, part| key.rotate_left(21) ^ fingerprint(part));
+        *self.stream_index.entry(key).or_insert_with(|| {
             let [namespace, pod, container] = parts.map(lossy);
             self.tally.streams.push(Stream { namespace, pod, container });
             self.pending.push(Pending::default());
             self.pending.len() - 1
-        });
+        })
     }
 
     /// Delivers what the end of the block left open.
@@ -480,34 +435,4 @@ fn is_trace(line: &[u8]) -> bool {
             .any(|start| line.starts_with(start))
         || (memchr::memchr(b' ', line).is_none()
             && (contains(line, b".(") || line.contains(&b'/') && line.contains(&b'.')))
-}
-
-pub struct Discard;
-
-impl Sink for Discard {
-    fn record(&mut self, _: &Place, _: &Record<'_>) {}
-}
-
-/// Where to end a block: before its last record, since the lines that continue it may be yet to come.
-pub fn cut(bytes: &[u8]) -> Option<usize> {
-    /// Without a header in so many lines, the log has none.
-    const PATIENCE: usize = 400;
-    let mut ends = memchr::memrchr2_iter(b'\n', RECORD_SEPARATOR, bytes).peekable();
-    let mut end = ends.next()?;
-    let mut fallback = None;
-    for _ in 0..PATIENCE {
-        let start = ends.next()? + 1;
-        let tally = decode(&bytes[start..end], false, &mut Discard);
-        if tally.headed > 0 || fallback.is_none() {
-            let before = ends.peek().map_or(0, |at| at + 1);
-            if !decode(&bytes[before..start], false, &mut Discard).unfinished {
-                if tally.headed > 0 {
-                    return Some(start);
-                }
-                fallback = Some(start);
-            }
-        }
-        end = start - 1;
-    }
-    fallback
 }

@@ -4,7 +4,7 @@ use wide::u8x32;
 
 use super::limits::MAX_JSON_DEPTH;
 use super::record::{Field, Shape, Value};
-use super::text::{split_string, string_end};
+use super::text::{bits, chunk_at, escaped_bytes, split_string, string_end};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Damage {
@@ -48,29 +48,15 @@ pub fn value_at(bytes: &[u8], at: usize) -> Result<(Value<'_>, usize), Damage> {
 ///
 /// Works on bit masks of 32 bytes at a time, so that strings cost no branches.
 pub fn nested_end(bytes: &[u8], mut at: usize) -> Result<usize, Damage> {
-    let (mut depth, mut in_string, mut escaped) = (0, 0_u32, 0_u32);
-    while let Some(rest) = bytes.get(at..).filter(|rest| !rest.is_empty()) {
-        let chunk = rest.first_chunk::<32>().copied().unwrap_or_else(|| {
-            let mut padded = [0; 32];
-            padded[..rest.len()].copy_from_slice(rest);
-            padded
-        });
-        let chunk = u8x32::from(chunk);
-        let bits = |chunk: u8x32, byte| chunk.simd_eq(u8x32::splat(byte)).to_bitmask();
+    let (mut depth, mut in_string, mut carried) = (0, 0_u32, false);
+    while at < bytes.len() {
+        let chunk = chunk_at(bytes, at);
         // Square brackets differ from curly ones in one bit.
         let folded = chunk | u8x32::splat(0x20);
         let (opening, closing) = (bits(folded, b'{'), bits(folded, b'}'));
 
-        let mut literal = u64::from(escaped);
-        let mut backslashes = u64::from(bits(chunk, b'\\')) & !literal;
-        while backslashes != 0 {
-            let first = backslashes & backslashes.wrapping_neg();
-            literal |= first << 1;
-            backslashes &= !(first | first << 1);
-        }
-        escaped = (literal >> 32) as u32;
         // Each bit becomes the parity of the quotes up to it.
-        let quotes = bits(chunk, b'"') & !(literal as u32);
+        let quotes = bits(chunk, b'"') & !escaped_bytes(bits(chunk, b'\\'), &mut carried);
         let quoted =
             [1, 2, 4, 8, 16].iter().fold(quotes, |mask, shift| mask ^ mask << shift) ^ in_string;
         in_string = (quoted >> 31).wrapping_neg();
@@ -125,11 +111,25 @@ impl<'a> Members<'a> {
         self.end
     }
 
+    /// The next member's string, if `lead` is all that stands before it.
+    #[inline(always)]
+    pub fn string_after(&mut self, lead: &[u8]) -> Option<Value<'a>> {
+        let value;
+        (value, self.rest) = split_string(self.rest.strip_prefix(lead)?)?;
+        Some(value)
+    }
+
     /// Any value but a string that follows its colon closely.
+    #[inline(always)]
     fn other_value(&mut self, after_key: &'a [u8]) -> Option<(Value<'a>, &'a [u8])> {
         let text = after_key.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
-        let (value, end) = value_at(text, 0).map_err(|damage| self.end = Err(damage)).ok()?;
-        Some((value, &text[end..]))
+        match value_at(text, 0) {
+            Ok((value, end)) => Some((value, text.get(end..)?)),
+            Err(damage) => {
+                self.end = Err(damage);
+                None
+            }
+        }
     }
 }
 
@@ -141,12 +141,14 @@ impl<'a> Iterator for Members<'a> {
         let mut rest = std::mem::take(&mut self.rest);
         let (key, rest) = loop {
             match rest {
-                [b',', b'"', key @ ..] | [b'"', key @ ..] => break split_string(key)?,
-                [b',' | 0..=b' ', after @ ..] => rest = after,
+                [b',', b'"', key @ ..] | [b',', b' ', b'"', key @ ..] | [b'"', key @ ..] => {
+                    break split_string(key)?;
+                }
                 [b'}', after @ ..] => {
                     self.end = Ok(self.len - after.len());
                     return None;
                 }
+                [b',' | 0..=b' ', after @ ..] => rest = after,
                 _ => return None,
             }
         };

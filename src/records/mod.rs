@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod contexts;
+pub mod cut;
 pub mod decoder;
 pub mod json;
 pub mod limits;
@@ -12,6 +13,7 @@ mod record;
 pub mod reflow;
 pub mod retyped;
 pub mod reverse;
+pub mod sink;
 pub mod sniff;
 mod stores;
 mod syntax;

@@ -8,7 +8,9 @@ use super::contexts::Context;
 use super::text::unescape_into;
 use super::time::Stamp;
 
+// A whole word, since the compiler would copy the padding of every value byte by byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(usize)]
 pub enum Shape {
     /// A number, a word, or free text.
     #[default]

@@ -2,7 +2,8 @@
 
 use chrono::{DateTime, Datelike};
 
-use super::decoder::{Place, Sink, decode};
+use super::decoder::decode;
+use super::sink::{Place, Sink};
 use super::time::{Known, Micros, SECOND};
 use super::{Record, Stamp, Syntax, blocks};
 

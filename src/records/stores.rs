@@ -41,8 +41,7 @@ pub fn unwrap<'a>(
                 let labels = lookup(value.raw, &["labels"])
                     .filter(|_| field.key == b"resource")
                     .unwrap_or(value);
-                Members::new(labels.raw)
-                    .for_each(|label| envelope.label(label.key, label.value.raw));
+                envelope.label_all(labels.raw);
                 labelled |= field.key == b"kubernetes";
             }
             b"logStreamName" | b"logStream" | b"@logStream" => {
@@ -84,12 +83,12 @@ pub fn unwrap<'a>(
 }
 
 /// The labels of a record into which a shipper merged its own fields.
-#[inline]
+#[inline(always)]
 pub fn merged_labels<'a>(record: &Record<'a>, envelope: &mut Envelope<'a>) {
     if let Some(labels) =
         record.fields.iter().rev().take(3).find(|field| field.key == b"kubernetes")
     {
-        Members::new(labels.value.raw).for_each(|label| envelope.label(label.key, label.value.raw));
+        envelope.label_all(labels.value.raw);
     }
 }
 
@@ -173,7 +172,7 @@ fn loki<'a>(data: Value<'a>, outer: Envelope<'a>) -> Vec<Entry<'a>> {
     for stream in elements(lookup(data.raw, &["result"]).unwrap_or(data).raw) {
         let mut envelope = outer;
         let labels = lookup(stream.raw, &["stream"]).unwrap_or_default();
-        Members::new(labels.raw).for_each(|label| envelope.label(label.key, label.value.raw));
+        envelope.label_all(labels.raw);
         for pair in children(stream, &["values"]) {
             let mut pair = elements(pair.raw);
             if let (Some(time), Some(line)) = (pair.next(), pair.next()) {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDateTime};
 use foldhash::HashMap;
 
-use super::decoder::{Place, Sink, Stream, Tally};
+use super::sink::{Place, Sink, Stream, Tally};
 use super::text::is_object_name;
 use super::time::{Micros, SECOND, UNKNOWN_DAY, to_datetime};
 use super::{Field, Level, Record, Stamp, Syntax, Value};

@@ -1,6 +1,9 @@
 //! Quoted strings, escapes and colour codes, on borrowed bytes.
 
-use wide::u8x16;
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::FixedState;
+use wide::{u8x16, u8x32};
 
 use super::{Shape, Value};
 
@@ -22,11 +25,17 @@ pub fn position(bytes: &[u8], one: u8, other: u8) -> Option<usize> {
         }
         rest = after;
     }
-    match bytes.last_chunk() {
-        Some(last) => Some(hits(last, one, other))
-            .filter(|&found| found != 0)
-            .map(|found| bytes.len() - 16 + found.trailing_zeros() as usize),
-        None => bytes.iter().position(|&b| b == one || b == other),
+    let first = |found: u32| (found != 0).then(|| found.trailing_zeros() as usize);
+    if let Some(last) = bytes.last_chunk() {
+        first(hits(last, one, other)).map(|at| bytes.len() - 16 + at)
+    } else if let (Some(head), Some(tail)) = (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {
+        let mut ends = [0; 16];
+        ends[..8].copy_from_slice(head);
+        ends[8..].copy_from_slice(tail);
+        let found = hits(&ends, one, other);
+        first(found & 0xff | found >> 8 << (bytes.len() - 8))
+    } else {
+        bytes.iter().position(|&b| b == one || b == other)
     }
 }
 
@@ -39,17 +48,56 @@ pub fn find_either(bytes: &[u8], from: usize, one: u8, other: u8) -> Option<usiz
 /// Takes what follows an opening quote; gives the string, and what follows its closing quote.
 #[inline(always)]
 pub fn split_string(text: &[u8]) -> Option<(Value<'_>, &[u8])> {
-    match text.split_at_checked(position(text, b'"', b'\\')?)? {
-        (raw, [b'"', rest @ ..]) => Some((Value { raw, shape: Shape::Quoted }, rest)),
-        (plain, _) => split_escaped(text, plain.len()),
+    let (mut end, mut shape) = (position(text, b'"', b'\\')?, Shape::Quoted);
+    if *text.get(end)? != b'"' {
+        (end, shape) = (escaped_end(text, end)?, Shape::Escaped);
     }
+    let (raw, rest) = text.split_at_checked(end)?;
+    Some((Value { raw, shape }, rest.get(1..)?))
 }
 
-fn split_escaped(text: &[u8], mut at: usize) -> Option<(Value<'_>, &[u8])> {
-    while text[at] != b'"' {
-        at = find_either(text, at + 2, b'"', b'\\')?;
+/// The closing quote of a string that has its first backslash at `at`.
+#[inline(never)]
+fn escaped_end(text: &[u8], mut at: usize) -> Option<usize> {
+    let mut carried = false;
+    while at < text.len() {
+        let chunk = chunk_at(text, at);
+        let quotes = bits(chunk, b'"') & !escaped_bytes(bits(chunk, b'\\'), &mut carried);
+        if quotes != 0 {
+            return Some(at + quotes.trailing_zeros() as usize);
+        }
+        at += 32;
     }
-    Some((Value { raw: &text[..at], shape: Shape::Escaped }, &text[at + 1..]))
+    None
+}
+
+/// The 32 bytes from `at` on, with zeros past the end.
+#[inline(always)]
+pub fn chunk_at(bytes: &[u8], at: usize) -> u8x32 {
+    let rest = &bytes[at..];
+    u8x32::from(rest.first_chunk::<32>().copied().unwrap_or_else(|| {
+        let mut padded = [0; 32];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
+    }))
+}
+
+#[inline(always)]
+pub fn bits(chunk: u8x32, byte: u8) -> u32 {
+    chunk.simd_eq(u8x32::splat(byte)).to_bitmask()
+}
+
+/// The bytes of a chunk that follow an odd run of `backslashes`. `carried` says so of its first
+/// byte, and then of the next chunk's.
+#[inline(always)]
+pub fn escaped_bytes(backslashes: u32, carried: &mut bool) -> u32 {
+    const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+    let (first, backslashes) = (u64::from(*carried), u64::from(backslashes) & !u64::from(*carried));
+    // The subtraction borrows through each run, and leaves a bit on every other byte of it.
+    let alternate = ((backslashes << 1 | ODD).wrapping_sub(backslashes)) ^ ODD;
+    let escaped = (alternate ^ backslashes) | first;
+    *carried = escaped >> 32 & 1 == 1;
+    escaped as u32
 }
 
 /// The closing quote of the string whose content starts at `from`, and whether it has escapes.
@@ -64,12 +112,27 @@ pub fn unescape_into(raw: &[u8], out: &mut Vec<u8>) {
     let hex = |at: usize, digits: usize| {
         u32::from_str_radix(std::str::from_utf8(raw.get(at..at + digits)?).ok()?, 16).ok()
     };
-    out.reserve(raw.len());
+    out.reserve(raw.len() + 16);
     let mut from = 0;
-    while let Some(at) = find_either(raw, from, b'\\', b'\\') {
-        out.extend_from_slice(&raw[from..at]);
+    loop {
+        // Escapes may stand a few bytes apart, and a copy of a fixed size needs no call.
+        let at = if let Some(chunk) = raw[from..].first_chunk::<16>() {
+            let plain = (hits(chunk, b'\\', b'\\') | 1 << 16).trailing_zeros() as usize;
+            out.extend_from_slice(chunk);
+            out.truncate(out.len() - 16 + plain);
+            from += plain;
+            if plain == 16 {
+                continue;
+            }
+            from
+        } else {
+            let Some(at) = find_either(raw, from, b'\\', b'\\') else { break };
+            out.extend_from_slice(&raw[from..at]);
+            at
+        };
         from = (at + 2).min(raw.len());
         match raw.get(at + 1) {
+            Some(b'"') => out.push(b'"'),
             Some(b'n') => out.push(b'\n'),
             Some(b't') => out.push(b'\t'),
             Some(b'r') => out.push(b'\r'),
@@ -127,8 +190,22 @@ pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     find_either(text, 0, separator, separator).map(|at| (&text[..at], &text[at + 1..]))
 }
 
+/// Where `part` starts, if it is a slice of `text` and not empty.
+#[inline(always)]
+pub fn start_in(text: &[u8], part: &[u8]) -> Option<usize> {
+    part.first().and_then(|first| text.element_offset(first))
+}
+
 pub fn contains(text: &[u8], part: &[u8]) -> bool {
     memchr::memmem::find(text, part).is_some()
+}
+
+/// Stands for a text in memories. It may differ between builds, so it must decide nothing.
+#[inline(always)]
+pub fn fingerprint(text: &[u8]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(text);
+    hasher.finish()
 }
 
 pub fn lossy(bytes: &[u8]) -> String {
@@ -163,6 +240,20 @@ mod tests {
                     assert_eq!(find_either(&bytes, from, b'"', b'\\'), (from <= at).then_some(at));
                 }
             }
+        }
+    }
+
+    #[test]
+    fn a_string_ends_at_the_first_quote_that_is_not_escaped() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let text: Vec<u8> = (0..rng.usize(..120))
+                .flat_map(|_| rng.choice([&b"a"[..], b"a", b"\\\\", b"\\\""]).unwrap())
+                .copied()
+                .collect();
+            let closed = [&text[..], b"\" \""].concat();
+            assert_eq!(string_end(&closed, 0).map(|(end, _)| end), Some(text.len()));
+            assert_eq!(string_end(&text, 0), None);
         }
     }
 

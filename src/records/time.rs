@@ -45,12 +45,14 @@ pub struct Stamp {
     pub known: Known,
     pub whole_seconds: bool,
     /// The zone that the line gives or, where it gives none, the one that a wrapper's time suggests.
-    pub zone_minutes: i16,
+    pub zone_minutes: i32,
     pub source: Source,
 }
 
 /// Whose time a record has.
+// With this size a stamp has no padding, which would be copied byte by byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u16)]
 pub enum Source {
     #[default]
     Own,
@@ -80,6 +82,7 @@ impl Stamp {
         Self { micros, known: Known::All, whole_seconds, zone_minutes: 0, source: Source::Own }
     }
 
+    #[inline(always)]
     pub fn is_missing(&self) -> bool {
         self.known == Known::Nothing
     }
@@ -88,6 +91,7 @@ impl Stamp {
         !matches!(self.known, Known::Nothing | Known::Bad)
     }
 
+    #[inline(always)]
     pub fn is_dated(&self) -> bool {
         matches!(self.known, Known::NoZone | Known::All)
     }
@@ -115,22 +119,24 @@ impl Stamp {
     /// The time that `text` starts with, and the rest.
     #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<(Self, &[u8])> {
-        let (rest, stamp) = match text {
+        match text {
             [b'0'..=b'9', _, _, _, b'-' | b'/', ..] => calendar(text),
-            [b'0'..=b'9' | b'-', ..] | [b'A'..=b'Z', b'a'..=b'z', _, b' ', ..] => uncommon(text),
-            _ => return None,
+            [b'0'..=b'9' | b'-', ..] | [b'A'..=b'Z', b'a'..=b'z', _, b' ', ..] => {
+                let (rest, stamp) = uncommon(text).ok()?;
+                Some((stamp, rest))
+            }
+            _ => None,
         }
-        .ok()?;
-        Some((stamp, rest))
     }
 
     /// klog's `mmdd hh:mm:ss.uuuuuu`.
-    #[inline]
+    #[inline(always)]
     pub fn parse_klog(text: &[u8]) -> Option<(Self, &[u8])> {
-        by_minute::<10>(text, Known::NoYear, klog_minute).ok().map(|(rest, stamp)| (stamp, rest))
+        let (rest, clock) = by_minute::<10>(text, klog_minute).ok()?;
+        Some((clock.stamp(Known::NoYear, 0), rest))
     }
 
-    #[inline]
+    #[inline(always)]
     fn checked(self) -> Self {
         if self.is_dated() && !POSSIBLE.contains(&self.micros) { Self::BAD } else { self }
     }
@@ -162,13 +168,20 @@ impl Stamp {
     }
 
     /// Takes what the line leaves out from the time at which a wrapper received it.
-    #[inline]
+    #[inline(always)]
     pub fn within(self, wrapper: Self) -> Self {
+        if self.known == Known::Bad || wrapper.is_missing() {
+            self
+        } else {
+            self.completed(wrapper)
+        }
+    }
+
+    #[inline]
+    fn completed(self, wrapper: Self) -> Self {
         const PROMPT: Micros = 2 * SECOND;
         let source = |is_prompt| if is_prompt { Source::Own } else { Source::PrintedLater };
-        if self.known == Known::Bad || wrapper.is_missing() {
-            return self;
-        }
+
         if self.is_missing() {
             return Self { source: Source::Wrapper, ..wrapper };
         }
@@ -187,7 +200,7 @@ impl Stamp {
         let lag = wrapper.micros - local;
         let zone = (lag + QUARTER / 2).div_euclid(QUARTER) * QUARTER;
         let zoned = (lag - zone).abs() <= PROMPT && zone.abs() <= 56 * QUARTER;
-        let zone_minutes = if zoned { (-zone / (60 * SECOND)) as i16 } else { 0 };
+        let zone_minutes = if zoned { (-zone / (60 * SECOND)) as i32 } else { 0 };
         Self { micros: local, known: Known::NoZone, zone_minutes, source: source(zoned), ..self }
     }
 }
@@ -213,16 +226,42 @@ fn digits<const N: usize>(input: &[u8]) -> Parsed<'_, u32> {
     }
 }
 
+/// Stands for a day, hour, minute or second that does not exist, and makes any sum negative.
+const NEVER: Micros = Micros::MIN / 4;
+
 #[derive(Clone, Copy)]
 struct Clock {
-    /// None for an hour, minute or second that does not exist.
-    micros: Option<Micros>,
+    micros: Micros,
     whole_seconds: bool,
 }
 
-fn hour_and_minute(input: &[u8]) -> Parsed<'_, Option<Micros>> {
+impl Clock {
+    #[inline(always)]
+    fn after(self, start: Micros) -> Self {
+        Self { micros: start + self.micros, ..self }
+    }
+
+    #[inline(always)]
+    fn stamp(self, known: Known, zone_minutes: i32) -> Stamp {
+        let micros = self.micros - Micros::from(zone_minutes) * 60 * SECOND;
+        let stamp = Stamp {
+            micros,
+            known,
+            whole_seconds: self.whole_seconds,
+            zone_minutes,
+            source: Source::Own,
+        };
+        if micros < 0 { Stamp::BAD } else { stamp.checked() }
+    }
+}
+
+fn hour_and_minute(input: &[u8]) -> Parsed<'_, Micros> {
     let time = |(hour, _, minute)| {
-        (hour < 24 && minute < 60).then(|| Micros::from(hour * 60 + minute) * 60 * SECOND)
+        if hour < 24 && minute < 60 {
+            Micros::from(hour * 60 + minute) * 60 * SECOND
+        } else {
+            NEVER
+        }
     };
     (digits::<2>, char(':'), digits::<2>).map(time).parse(input)
 }
@@ -230,111 +269,95 @@ fn hour_and_minute(input: &[u8]) -> Parsed<'_, Option<Micros>> {
 /// `:ss`, with any fraction.
 #[inline(always)]
 fn seconds_part(input: &[u8]) -> Parsed<'_, Clock> {
-    let (mut rest, second) = digits::<2>(input.strip_prefix(b":").unwrap_or_default())?;
-    let mut micros = second * 1_000_000;
-    let whole_seconds = !matches!(rest, [b'.' | b',', b'0'..=b'9', ..]);
-    if !whole_seconds {
-        rest = &rest[1..];
-        for worth in [100_000, 10_000, 1000, 100, 10, 1, 0, 0, 0, 0, 0, 0] {
-            let [digit @ b'0'..=b'9', tail @ ..] = rest else { break };
-            (micros, rest) = (micros + u32::from(digit - b'0') * worth, tail);
-        }
+    let [b':', tens @ b'0'..=b'9', ones @ b'0'..=b'9', rest @ ..] = input else {
+        return Err(nom::Err::Error(()));
+    };
+    let second = Micros::from((tens - b'0') * 10 + (ones - b'0'));
+    let micros = if second <= 60 { second * SECOND } else { NEVER };
+    if !matches!(rest, [b'.' | b',', b'0'..=b'9', ..]) {
+        return Ok((rest, Clock { micros, whole_seconds: true }));
     }
-    Ok((rest, Clock { micros: (second <= 60).then_some(micros.into()), whole_seconds }))
+    let (rest, fraction) = fraction(&rest[1..]);
+    Ok((rest, Clock { micros: micros + fraction, whole_seconds: false }))
+}
+
+/// The digits after the point, in millionths.
+#[inline(always)]
+fn fraction(mut rest: &[u8]) -> (&[u8], Micros) {
+    let mut micros = 0;
+    for worth in [100_000, 10_000, 1000, 100, 10, 1] {
+        let [digit @ b'0'..=b'9', tail @ ..] = rest else { return (rest, micros) };
+        (micros, rest) = (micros + Micros::from(digit - b'0') * worth, tail);
+    }
+    while let [b'0'..=b'9', tail @ ..] = rest {
+        rest = tail;
+    }
+    (rest, micros)
 }
 
 fn clock(input: &[u8]) -> Parsed<'_, Clock> {
-    let (rest, (minute, clock)) = (hour_and_minute, seconds_part).parse(input)?;
-    Ok((
-        rest,
-        Clock { micros: minute.zip(clock.micros).map(|(minute, second)| minute + second), ..clock },
-    ))
+    (hour_and_minute, seconds_part).map(|(minute, clock)| clock.after(minute)).parse(input)
 }
 
-/// A stamp whose first `N` bytes give the minute, which is nearly always that of the line before.
+/// A time whose first `N` bytes give the minute, which is nearly always that of the line before.
 #[inline(always)]
 fn by_minute<const N: usize>(
     input: &[u8],
-    known: Known,
-    minute: fn(&[u8]) -> Parsed<'_, Option<Micros>>,
-) -> Parsed<'_, Stamp> {
+    minute: fn(&[u8]) -> Parsed<'_, Micros>,
+) -> Parsed<'_, Clock> {
     thread_local! {
-        static LAST: Cell<([u8; 16], Option<Micros>)> = const { Cell::new(([0; 16], None)) };
+        static LAST: Cell<(u128, Micros)> = const { Cell::new((0, NEVER)) };
     }
     let (head, rest) = input.split_first_chunk::<N>().ok_or(nom::Err::Error(()))?;
     let mut text = [0; 16];
     text[..N].copy_from_slice(head);
-    if LAST.get().0 != text {
-        LAST.set((text, minute(head)?.1));
+    let (known, mut start) = LAST.get();
+    if known != u128::from_le_bytes(text) {
+        start = minute(head)?.1;
+        LAST.set((u128::from_le_bytes(text), start));
     }
-    let (rest, Clock { micros, whole_seconds }) = seconds_part(rest)?;
-    let micros = LAST.get().1.zip(micros).map(|(minute, second)| minute + second);
-    Ok((
-        rest,
-        micros.map_or(Stamp::BAD, |micros| Stamp {
-            micros,
-            known,
-            whole_seconds,
-            zone_minutes: 0,
-            source: Source::Own,
-        }),
-    ))
+    seconds_part(rest).map(|(rest, clock)| (rest, clock.after(start)))
 }
 
-fn midnight(year: i32, month: u32, day: u32) -> Option<Micros> {
-    NaiveDate::from_ymd_opt(year, month, day).map(|date| Micros::from(date.to_epoch_days()) * DAY)
+fn midnight(year: i32, month: u32, day: u32) -> Micros {
+    NaiveDate::from_ymd_opt(year, month, day)
+        .map_or(NEVER, |date| Micros::from(date.to_epoch_days()) * DAY)
 }
 
-fn calendar_minute(input: &[u8]) -> Parsed<'_, Option<Micros>> {
+#[cold]
+fn calendar_minute(input: &[u8]) -> Parsed<'_, Micros> {
     let date = (digits::<4>, one_of("-/"), digits::<2>, one_of("-/"), digits::<2>)
         .map(|(year, _, month, _, day)| midnight(year as i32, month, day));
-    (date, one_of("T t"), hour_and_minute).map(|(date, _, time)| Some(date? + time?)).parse(input)
+    (date, one_of("T t"), hour_and_minute).map(|(date, _, time)| date + time).parse(input)
 }
 
-fn klog_minute(input: &[u8]) -> Parsed<'_, Option<Micros>> {
+#[cold]
+fn klog_minute(input: &[u8]) -> Parsed<'_, Micros> {
     (digits::<2>, digits::<2>, char(' '), hour_and_minute)
-        .map(|(month, day, _, time)| Some(midnight(STAND_IN_YEAR, month, day)? + time?))
+        .map(|(month, day, _, time)| midnight(STAND_IN_YEAR, month, day) + time)
         .parse(input)
 }
 
-fn on_day(year: i32, month: u32, day: u32, clock: Clock, known: Known) -> Stamp {
-    let stamp = |(date, time)| Stamp {
-        micros: date + time,
-        known,
-        whole_seconds: clock.whole_seconds,
-        zone_minutes: 0,
-        source: Source::Own,
-    };
-    midnight(year, month, day).zip(clock.micros).map_or(Stamp::BAD, stamp)
-}
-
-#[inline(always)]
-fn zone(input: &[u8]) -> Parsed<'_, i16> {
-    match input {
-        [b'Z' | b'z', rest @ ..] | [b' ', b'U', b'T', b'C', rest @ ..] => Ok((rest, 0)),
-        [b'+' | b'-', ..] | [b' ', b'+' | b'-', ..] => offset(input),
-        _ => Err(nom::Err::Error(())),
-    }
-}
-
-fn offset(input: &[u8]) -> Parsed<'_, i16> {
+fn offset(input: &[u8]) -> Parsed<'_, i32> {
     let minutes = preceded(opt(char(':')), digits::<2>);
     let (rest, (_, sign, hours, minutes)) =
         (opt(char(' ')), one_of("+-"), digits::<2>, minutes).parse(input)?;
-    let offset = (hours * 60 + minutes) as i16;
+    let offset = (hours * 60 + minutes) as i32;
     Ok((rest.strip_prefix(b" UTC").unwrap_or(rest), if sign == '-' { -offset } else { offset }))
 }
 
 /// RFC 3339 and its looser relatives: a blank for the `T`, slashes, a comma, no zone.
 #[inline(always)]
-fn calendar(input: &[u8]) -> Parsed<'_, Stamp> {
-    let (rest, mut stamp) = by_minute::<16>(input, Known::NoZone, calendar_minute)?;
-    let Ok((rest, minutes)) = zone(rest) else { return Ok((rest, stamp.checked())) };
-    if stamp.is_dated() {
-        (stamp.known, stamp.zone_minutes) = (Known::All, minutes);
-        stamp.micros -= Micros::from(minutes) * 60 * SECOND;
-    }
-    Ok((rest, stamp.checked()))
+fn calendar(input: &[u8]) -> Option<(Stamp, &[u8])> {
+    let (rest, clock) = by_minute::<16>(input, calendar_minute).ok()?;
+    let (known, minutes, rest) = match rest {
+        [b'Z' | b'z', rest @ ..] | [b' ', b'U', b'T', b'C', rest @ ..] => (Known::All, 0, rest),
+        [b'+' | b'-', ..] | [b' ', b'+' | b'-', ..] if let Ok((rest, minutes)) = offset(rest) => {
+            (Known::All, minutes, rest)
+        }
+        _ => (Known::NoZone, 0, rest),
+    };
+    Some((clock.stamp(known, minutes), rest))
 }
 
 fn uncommon(text: &[u8]) -> Parsed<'_, Stamp> {
@@ -348,7 +371,7 @@ fn uncommon(text: &[u8]) -> Parsed<'_, Stamp> {
 
 fn time_of_day(input: &[u8]) -> Parsed<'_, Stamp> {
     let (rest, clock) = clock(input)?;
-    Ok((rest, on_day(1970, 1, 1, clock, Known::TimeOfDay)))
+    Ok((rest, clock.stamp(Known::TimeOfDay, 0)))
 }
 
 /// `Mar  4 10:00:00` as in syslog, and `Mar 04, 2025 10:00:00`.
@@ -361,7 +384,7 @@ fn month_and_day(input: &[u8]) -> Parsed<'_, Stamp> {
         (month, space1, day, year, space1, clock).parse(input)?;
     let known = if year.is_some() { Known::NoZone } else { Known::NoYear };
     let year = year.map_or(STAND_IN_YEAR, |year| year as i32);
-    Ok((rest, on_day(year, month.number_from_month(), day as u32, clock, known).checked()))
+    Ok((rest, clock.after(midnight(year, month.number_from_month(), day as u32)).stamp(known, 0)))
 }
 
 /// Seconds, milliseconds, microseconds or nanoseconds, told apart by their size.
@@ -376,8 +399,11 @@ fn epoch(input: &[u8]) -> Parsed<'_, Stamp> {
     }
     // In any of these units, the first 16 digits are the microseconds.
     let fraction = fraction.unwrap_or_default();
-    let first = whole.iter().chain(fraction).chain(std::iter::repeat(&b'0')).take(16);
-    let micros = first.fold(0, |sum, digit| sum * 10 + Micros::from(digit - b'0'));
+    let head = &whole[..whole.len().min(16)];
+    let tail = &fraction[..fraction.len().min(16 - head.len())];
+    let micros =
+        head.iter().chain(tail).fold(0, |sum, digit| sum * 10 + Micros::from(digit - b'0'))
+            * Micros::pow(10, (16 - head.len() - tail.len()) as u32);
     Ok((rest, Stamp::at(micros, whole.len() + fraction.len() <= 10).checked()))
 }
 

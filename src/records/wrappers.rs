@@ -7,7 +7,7 @@ use nom::combinator::{opt, value};
 use nom::sequence::{delimited, terminated};
 use nom::{IResult, Parser};
 
-use super::json::nested_end;
+use super::json::{Members, nested_end};
 use super::pairs::{Pairs, starts_with_key};
 use super::syntax::klog;
 use super::text::{find_either, first_word, is_generated, is_object_name, split_once};
@@ -30,6 +30,12 @@ impl<'a> Envelope<'a> {
         if !time.is_missing() {
             self.time = time.within(self.time);
         }
+    }
+
+    /// Takes the labels in a JSON object.
+    #[inline(never)]
+    pub fn label_all(&mut self, labels: &'a [u8]) {
+        Members::new(labels).for_each(|label| self.label(label.key, label.value.raw));
     }
 
     /// Takes a label of Loki, Fluent Bit, Vector, OTLP, GCP or stern.

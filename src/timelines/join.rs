@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Habits, Log, Timeline, outcomes, without_generated_suffix};
 use crate::audit::AuditLog;
 use crate::passes::{Content, Identity, PodFile, Process, Reading, Track, controller_stem};
-use crate::records::decoder::Stream;
+use crate::records::sink::Stream;
 use crate::records::{Micros, SECOND};
 use crate::report::{ObjectRef, Skipped, Source};
 use crate::sources::{Life, Origin};

@@ -92,7 +92,7 @@ fn add_json<'a>(text: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) ->
     let whole = members.finish().is_ok_and(|len| text[len..].trim_ascii().is_empty());
     if !whole {
         record.fields.clear();
-        record.context = Context::None;
+        record.context = Context::default();
     }
     whole
 }

@@ -2,33 +2,42 @@
 
 use crate::records::contexts::Contexts;
 use crate::records::json::{Damage, Members, elements};
+
 use crate::records::text::split_once;
 use crate::records::{Field, Level, Record, Shape, Syntax, Value};
 
 /// Parses the object that `line` starts with, and gives its length.
-#[inline]
+#[inline(always)]
 pub fn parse<'a>(
     line: &'a [u8],
     record: &mut Record<'a>,
     contexts: &Contexts,
 ) -> Result<usize, Damage> {
     let mut members = Members::new(line);
-    while let Some(field) = members.next() {
-        if field.value.shape == Shape::Nested {
-            add_nested(field, record);
-            continue;
+    // A key that is expected costs one comparison, and most logs have zap's.
+    let is_zap = add_if(br#""level":""#, &mut members, record)
+        && add_if(br#","ts":""#, &mut members, record);
+    if is_zap {
+        add_if(br#","logger":""#, &mut members, record);
+        add_if(br#","msg":""#, &mut members, record);
+    }
+    let mut in_header = true;
+    loop {
+        if in_header && !record.message.raw.is_empty() {
+            in_header = false;
+            if record.level != Level::Unknown
+                && !record.time.is_missing()
+                && record.fields.iter().all(|field| field.key == b"caller")
+            {
+                let known;
+                (record.context, known) = contexts.find(members.rest());
+                members.step_over(known);
+            }
         }
-        record.add(field);
-        let ends_header = std::ptr::eq(record.message.raw, field.value.raw)
-            && record.fields.iter().all(|field| field.key == b"caller");
-        if ends_header
-            && record.level != Level::Unknown
-            && !record.time.is_missing()
-            && !field.value.raw.is_empty()
-        {
-            let known;
-            (record.context, known) = contexts.find(members.rest());
-            members.step_over(known);
+        match members.next() {
+            Some(field) if field.value.shape == Shape::Nested => add_nested(field, record),
+            Some(field) => record.add(field),
+            None => break,
         }
     }
     if record.message.raw.is_empty() && record.level != Level::Unknown {
@@ -36,7 +45,7 @@ pub fn parse<'a>(
     }
     record.syntax = match line {
         [b'{', b'"', b't', b's', b'"', ..] if record.level == Level::Unknown => Syntax::KlogJson,
-        _ if is_zap(line) => Syntax::ZapJson,
+        _ if is_zap || starts_like_zap(line) => Syntax::ZapJson,
         _ => Syntax::Json,
     };
     // klog's JSON has no level: its errors are the records without a verbosity.
@@ -46,14 +55,18 @@ pub fn parse<'a>(
     members.finish()
 }
 
+/// Adds the next member if `lead`, which is a key up to the quote of its value, comes next.
+#[inline(always)]
+fn add_if<'a>(lead: &'static [u8], members: &mut Members<'a>, record: &mut Record<'a>) -> bool {
+    let Some(value) = members.string_after(lead) else { return false };
+    record.add(Field { key: &lead[1 + usize::from(lead[0] == b',')..lead.len() - 3], value });
+    true
+}
+
 /// zap writes `level` and then `ts`.
-#[inline]
-fn is_zap(line: &[u8]) -> bool {
-    let Some(rest) = line.strip_prefix(br#"{"level":"#) else { return false };
-    matches!(
-        split_once(rest, b','),
-        Some((_, [b'"', b't', b's', b'"', ..] | [b' ', b'"', b't', b's', b'"', ..]))
-    )
+fn starts_like_zap(line: &[u8]) -> bool {
+    let after_level = line.strip_prefix(br#"{"level":"#).and_then(|rest| split_once(rest, b','));
+    after_level.is_some_and(|(_, rest)| rest.trim_ascii_start().starts_with(br#""ts""#))
 }
 
 /// Lifts out the fields that loggers keep one level down.
@@ -64,7 +77,8 @@ fn add_nested<'a>(field: Field<'a>, record: &mut Record<'a>) {
         | b"Properties"
             if field.value.raw.starts_with(b"{") =>
         {
-            record.context = record.context.only_if_known();
+            // A run must not end inside a deeper level.
+            record.context.text = &[];
             Members::new(field.value.raw).for_each(|inner| record.add(inner));
         }
         b"span" => add_span(field.value, record),
@@ -76,7 +90,7 @@ fn add_nested<'a>(field: Field<'a>, record: &mut Record<'a>) {
 
 /// A span's `name` is its own, never that of an object.
 fn add_span<'a>(span: Value<'a>, record: &mut Record<'a>) {
-    record.context = record.context.only_if_known();
+    record.context.text = &[];
     for field in Members::new(span.raw).filter(|field| field.key != b"name").take(16) {
         if !record.fields.iter().take(64).any(|known| known.key == field.key) {
             record.fields.push(field);
