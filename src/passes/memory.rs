@@ -231,3 +231,45 @@ fn by_rules(
     }
     recall(memory, fingerprint(text), || read(text))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXTS: [&str; 12] = [
+        "Reconciling Widget shop/web-## in ###ms",
+        "Finished syncing deployment \"shop/web-#\" (#.###ms)",
+        "Waiting: #/## ready, ##% done",
+        "Saw generation ## at 20##-0#-1#T1#:##:##Z",
+        "Copied #### rows from 10.#.#.##:####",
+        "Updating pod web-#f#c#b#-x#k#m in namespace team-#",
+        "Reconciliation finished in #s, next run in ##m#s",
+        "syncing apps/v#.Deployment #x## #",
+        "image app:#.#.# at ########-##ab-####",
+        "Scaled up replica set web-##### to #",
+        "localhost : ok=# changed=# failed=#",
+        "attempt # of ## for ##########",
+    ];
+
+    #[test]
+    fn what_is_remembered_by_shape_equals_a_fresh_reading() {
+        let (profiles, mut rng) = (Profiles::default(), fastrand::Rng::with_seed(3));
+        let mut memory = Memory::new(0);
+        for pattern in TEXTS.iter().cycle().take(6000) {
+            let text: String =
+                pattern.chars().map(|c| if c == '#' { rng.digit(10) } else { c }).collect();
+            let bytes = text.as_bytes();
+            let remembered = (
+                memory.message(Value::bare(bytes), &profiles),
+                memory.value(Value::bare(bytes), &profiles),
+                memory.guess(bytes, &profiles),
+            );
+            let fresh = (
+                read(bytes, &[], &profiles.lines, &profiles),
+                Wording::of(bytes, &[], &profiles),
+                naming::guess(bytes, &profiles),
+            );
+            assert_eq!(format!("{remembered:?}"), format!("{fresh:?}"), "{text}");
+        }
+    }
+}
