@@ -16,6 +16,8 @@ const ECHO: Micros = SECOND / 20;
 /// Templates of the open pass that are remembered.
 const MOST_TEMPLATES: usize = 64;
 const LONG_SILENCE: Micros = 30 * SECOND;
+/// After this long without a start, the framework is taken to have stopped logging them.
+const LONGEST_PASS: Micros = 300 * SECOND;
 
 #[derive(Clone, Debug, Default)]
 pub struct Segmenter {
@@ -72,7 +74,15 @@ impl Segmenter {
         if lines.windows(2).any(|pair| pair[1].start < pair[0].start - SECOND) {
             lines.sort_by_key(|line| line.start);
         }
-        self.has_starts = lines.iter().any(|line| line.has(Marks::START));
+        // The log's last few lines, or the middle of a long pass, may well have no start.
+        let is_within_pass = lines.len() < WINDOW
+            || self.open.is_some_and(|open| {
+                open.has(Marks::START)
+                    && !open.has(Marks::END)
+                    && lines.iter().all(|line| line.start - open.start <= LONGEST_PASS)
+            });
+        self.has_starts =
+            (self.has_starts && is_within_pass) || lines.iter().any(|line| line.has(Marks::START));
         let still_used = self
             .opener
             .is_some_and(|opener| lines.iter().any(|line| line.wording == opener.template));

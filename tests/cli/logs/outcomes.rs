@@ -119,3 +119,32 @@ fn the_sampler_makes_counts_lower_bounds() {
     );
     assert!(!scan(log(400)).findings[0].lower_bound);
 }
+
+#[test]
+fn a_pass_without_an_id_is_one_pass_wherever_the_log_ends() {
+    let pass = |turn: i64, steps: usize| {
+        let step = |at: usize| match at {
+            0 => "Started syncing deployment",
+            _ if at == steps - 1 => "Finished syncing deployment",
+            _ => "Looking at a replica set",
+        };
+        let line = |at| Line {
+            millis: START + turn * 10_000 + at as i64 * 6000 / steps as i64,
+            message: step(at).into(),
+            ..Line::default()
+        };
+        let text = |line: Line| {
+            format!(
+                "I{} 1 sync.go:9] {:?} deployment=\"shop/web\"\n",
+                line.time().format("%m%d %T%.6f"),
+                line.message
+            )
+        };
+        (0..steps).map(line).map(text).collect::<String>()
+    };
+    for (passes, steps) in [(20, 5), (14, 7), (39, 5), (12, 250)] {
+        let report = scan((0..passes).map(|turn| pass(turn, steps)).collect::<String>());
+        assert_eq!(counts(&report, "web").0, passes as u64, "{steps} lines each");
+        assert_eq!(alarms(&report), ["noop-loop web"], "{steps} lines each");
+    }
+}
