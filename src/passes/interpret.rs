@@ -1,13 +1,14 @@
 //! Records to events. This runs on every block in parallel, so it looks at one record at a time.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::{Batch, Event, Sort};
 use super::fields::{Fields, Sums};
 use super::identify::{Said, Seen};
-use super::meaning::Meaning;
+use super::meaning::{Captured, Meaning};
 use super::memory::Memory;
 use super::pass::Pass;
 use super::wording::{Wording, mix, short};
@@ -44,6 +45,16 @@ pub struct Interpreter<'a> {
     pub(super) seen: &'a mut Seen,
 }
 
+impl Interpreter<'_> {
+    /// A structured line that reports a Kubernetes event has the event's own text in a field.
+    #[inline(never)]
+    fn captured_in_event(&mut self, record: &Record<'_>) -> Option<Rc<Captured>> {
+        let text = record.field("message").or_else(|| record.field("note"))?;
+        let captured = self.memory.message(text, self.profiles).captured;
+        captured.filter(|captured| !captured.states.is_empty())
+    }
+}
+
 impl Sink for Interpreter<'_> {
     #[inline]
     fn contexts(&self) -> &Contexts {
@@ -61,7 +72,10 @@ impl Sink for Interpreter<'_> {
         if !record.fields.is_empty() {
             fields.sort(record, self.memory, profiles);
         }
-        let Meaning { mut wording, captured } = self.memory.message(record.message, profiles);
+        let Meaning { mut wording, mut captured } = self.memory.message(record.message, profiles);
+        if wording.marks.contains(Marks::ASIDE) && captured.is_none() {
+            captured = self.captured_in_event(record);
+        }
         let (logger_marks, by_logger) = if record.logger.is_empty() {
             (Marks::empty(), None)
         } else {

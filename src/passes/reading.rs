@@ -46,6 +46,7 @@ pub(crate) struct PodFile {
 const EMPTY: &str = "the log is empty; check the command that wrote it, or pass --allow-empty";
 const NO_TIMES: &str =
     "its records have no times, so no rate can be judged; take it with `kubectl logs --timestamps`";
+const OMITTED: &str = "journalctl left out the messages over 4 KiB; export it again with `--all`";
 const NO_RECORDS: &str = "no log records found: no line has a time in a known format; if this is a log, take it with `kubectl logs --timestamps`";
 
 impl Reading {
@@ -84,7 +85,8 @@ impl Reading {
         let failure = tally
             .refused
             .map(|limit| limit.to_string())
-            .or(ended.err().map(|error| error.to_string()));
+            .or(ended.err().map(|error| error.to_string()))
+            .or_else(|| (tally.omitted > 0).then(|| OMITTED.into()));
         let is_empty = records + tally.unparsed + tally.continuations == 0;
         // A few stamped lines of a library do not make a log of one whose own records have no time.
         let lacks_times = tally.timeless > 4 * records;

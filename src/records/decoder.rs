@@ -10,10 +10,11 @@ use super::json::Damage;
 use super::limits::{Limit, MAX_RECORD_BYTES};
 use super::pairs::starts_with_key;
 use super::sink::{Place, Sink, Stream, Tally};
+use super::stores::{self, Entry};
 use super::syntax::{console, json, klog, logfmt};
 use super::text::{ESCAPE, contains, fingerprint, lossy, uncolour_into};
 use super::wrappers::{self, Envelope, Piece};
-use super::{Level, RECORD_SEPARATOR, Record, Stamp, Syntax, Value, pasted, stores};
+use super::{Level, RECORD_SEPARATOR, Record, Stamp, Syntax, Value, pasted};
 
 /// No real line has more wrappers; the bound keeps the recursion shallow.
 const MAX_WRAPPERS: u8 = 12;
@@ -142,11 +143,15 @@ impl<S: Sink> Decoder<'_, S> {
                 self.tally.unparsed += 1;
             }
         } else if let Some((time, rest)) = leading_time(line) {
-            self.after_time(time, rest, &mut record, envelope, depth);
+            self.after_time(line, time, rest, &mut record, envelope, depth);
         } else if (line.starts_with(b"[") && console::parse_bracketed(line, &mut record))
             || (starts_with_key(line) && logfmt::parse(line, &mut record))
         {
             self.emit(&mut record, &envelope);
+        } else if stores::is_query_row(line)
+            && let Some(entry) = stores::query_row(line, envelope)
+        {
+            self.entry(entry, depth);
         } else if let Some(rest) =
             wrappers::prefix(line, &mut envelope).filter(|_| !self.closes_klog(line, &envelope))
         {
@@ -166,14 +171,12 @@ impl<S: Sink> Decoder<'_, S> {
         depth: u8,
     ) {
         let is_whole = record.level != Level::Unknown && !record.message.raw.is_empty();
-        let wraps = !is_whole
-            && stores::unwrap(line, record, envelope, |entry| {
-                let text = entry.line.strip_suffix(b"\n").unwrap_or(&entry.line);
-                match entry.piece {
-                    Some(piece) => self.piece(piece, text, entry.envelope, depth),
-                    None => self.lines(text, entry.envelope, depth + 1),
-                }
-            });
+        if !is_whole && stores::is_omitted(record) {
+            self.tally.unparsed += 1;
+            return self.tally.omitted += 1;
+        }
+        let wraps =
+            !is_whole && stores::unwrap(line, record, envelope, |entry| self.entry(entry, depth));
         if !wraps {
             stores::merged_labels(record, &mut envelope);
             if record.level == Level::Unknown {
@@ -188,11 +191,15 @@ impl<S: Sink> Decoder<'_, S> {
     }
 
     /// A store's entry may hold a record with its stack trace.
-    fn lines(&mut self, text: &[u8], envelope: Envelope<'_>, depth: u8) {
+    fn entry(&mut self, Entry { envelope, line, piece }: Entry<'_>, depth: u8) {
+        let text = line.strip_suffix(b"\n").unwrap_or(&line);
+        if let Some(piece) = piece {
+            return self.piece(piece, text, envelope, depth);
+        }
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
             let line = &text[start..end];
-            self.inner_line(line.strip_suffix(b"\r").unwrap_or(line), envelope, depth);
+            self.inner_line(line.strip_suffix(b"\r").unwrap_or(line), envelope, depth + 1);
             start = end + 1;
         }
     }
@@ -200,6 +207,7 @@ impl<S: Sink> Decoder<'_, S> {
     #[inline]
     fn after_time<'a>(
         &mut self,
+        line: &[u8],
         time: Stamp,
         rest: &'a [u8],
         record: &mut Record<'a>,
@@ -214,7 +222,9 @@ impl<S: Sink> Decoder<'_, S> {
             }
             let inner = Some(payload)
                 .filter(|text| wrappers::starts_record(text))
-                .or_else(|| wrappers::after_time(rest, &mut envelope))
+                .or_else(|| {
+                    wrappers::after_time(&line[..line.len() - rest.len()], rest, &mut envelope)
+                })
                 .or_else(|| {
                     wrappers::wraps_record(payload, Envelope { time, ..envelope })
                         .then_some(payload)

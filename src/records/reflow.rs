@@ -6,16 +6,28 @@ use super::RECORD_SEPARATOR;
 use super::limits::{Limit, MAX_JSON_DEPTH};
 use super::text::find_either;
 
+/// How a page of CloudWatch's or GCP's results starts. Its records are in an array under some key.
+const PAGE_STARTS: [&str; 8] = [
+    r#"{"events":["#,
+    r#"{"entries":["#,
+    r#"{"results":[["#,
+    r#"{"queryLanguage":"#,
+    r#"{"nextToken":"#,
+    r#"{"nextForwardToken":"#,
+    r#"{"nextBackwardToken":"#,
+    r#"{"nextPageToken":"#,
+];
+
 /// How many brackets stand around the records of the JSON document that `head` starts, if it is one.
 pub fn record_depth(head: &[u8]) -> Option<usize> {
     // A title or a shell prompt may come first.
     let mut rest = head;
     for _ in 0..8 {
         let first: Vec<u8> =
-            rest.iter().take(200).copied().filter(|b| !b.is_ascii_whitespace()).take(16).collect();
+            rest.iter().take(200).copied().filter(|b| !b.is_ascii_whitespace()).take(24).collect();
         let line_end = memchr::memchr(b'\n', rest);
         let line = rest[..line_end.unwrap_or(rest.len())].trim_ascii();
-        if first.starts_with(b"{\"events\":[") || first.starts_with(b"{\"entries\":[") {
+        if PAGE_STARTS.iter().any(|start| first.starts_with(start.as_bytes())) {
             return Some(2);
         } else if first.starts_with(b"[{\"") {
             return Some(1);

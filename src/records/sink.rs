@@ -50,6 +50,8 @@ pub struct Tally {
     pub unparsed: u64,
     /// Unparsed lines that would be records if they had a time.
     pub timeless: u64,
+    /// Unparsed lines whose message the store left out.
+    pub omitted: u64,
     /// The limit at which decoding stopped.
     pub refused: Option<Limit>,
     pub streams: Vec<Stream>,
@@ -67,6 +69,7 @@ impl Tally {
         self.blank += later.blank;
         self.unparsed += later.unparsed;
         self.timeless += later.timeless;
+        self.omitted += later.omitted;
         self.refused = self.refused.or(later.refused);
     }
 }

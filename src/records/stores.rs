@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::json::{Members, elements, lookup};
-use super::text::{ESCAPE, split_once};
+use super::text::ESCAPE;
 use super::wrappers::{Envelope, Piece, starts_record};
 use super::{Level, Record, Shape, Stamp, Value};
 
@@ -45,7 +45,7 @@ pub fn unwrap<'a>(
                 labelled |= field.key == b"kubernetes";
             }
             b"logStreamName" | b"logStream" | b"@logStream" => {
-                cloudwatch_stream(value.raw, &mut envelope);
+                envelope.cloudwatch_stream(value.raw);
                 labelled = true;
             }
             b"resourceLogs" => return in_time_order(otlp(value, envelope), each),
@@ -107,18 +107,31 @@ fn journal_bytes(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
     is_array.then(|| Cow::Owned(bytes.collect()))
 }
 
-/// Container Insights names a stream `…containers.<pod>_<namespace>_<container>-<id>.log`.
-fn cloudwatch_stream<'a>(name: &'a [u8], envelope: &mut Envelope<'a>) {
-    envelope.pod = name;
-    if let Some((head, rest)) = split_once(name, b'_')
-        && let Some((namespace, container)) = split_once(rest, b'_')
-    {
-        envelope.pod = head.rsplit(|&b| b == b'.').next().unwrap_or(head);
-        envelope.namespace = namespace;
-        envelope.container = memchr::memrchr(b'-', container)
-            .filter(|at| container.len() - at > 32)
-            .map_or(container, |at| &container[..at]);
+/// Whether this is a row that `aws logs get-query-results` gives.
+pub fn is_query_row(line: &[u8]) -> bool {
+    line.starts_with(br#"[{"field":"#)
+}
+
+pub fn query_row<'a>(row: &'a [u8], mut envelope: Envelope<'a>) -> Option<Entry<'a>> {
+    let mut message = None;
+    for cell in elements(row) {
+        let value = lookup(cell.raw, &["value"])?;
+        match lookup(cell.raw, &["field"])?.raw {
+            b"@timestamp" => envelope.received(Stamp::of_value(value)),
+            b"@logStream" => envelope.cloudwatch_stream(value.raw),
+            b"@message" | b"log" => message = Some(value),
+            _ => {}
+        }
     }
+    Some(Entry { envelope, line: message?.text(), piece: None })
+}
+
+/// Whether journalctl has left out the entry's message for its size.
+pub fn is_omitted(record: &Record<'_>) -> bool {
+    record.message.raw.is_empty()
+        && record
+            .field("MESSAGE")
+            .is_some_and(|text| (text.shape, text.raw) == (Shape::Bare, b"null"))
 }
 
 fn children<'a>(parent: Value<'a>, path: &[&str]) -> impl Iterator<Item = Value<'a>> + use<'a> {

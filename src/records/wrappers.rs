@@ -1,10 +1,10 @@
 //! The prefixes that runtimes, kubectl and log stores put before a line.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_till1, take_while1};
-use nom::character::complete::{char, digit1, space1};
+use nom::bytes::complete::{tag, take_till1, take_while_m_n, take_while1};
+use nom::character::complete::{char, digit1, space0, space1};
 use nom::combinator::{opt, value};
-use nom::sequence::{delimited, terminated};
+use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::json::{Members, nested_end};
@@ -36,6 +36,20 @@ impl<'a> Envelope<'a> {
     #[inline(never)]
     pub fn label_all(&mut self, labels: &'a [u8]) {
         Members::new(labels).for_each(|label| self.label(label.key, label.value.raw));
+    }
+
+    /// Container Insights names a stream `…containers.<pod>_<namespace>_<container>-<id>.log`.
+    pub fn cloudwatch_stream(&mut self, name: &'a [u8]) {
+        self.pod = name;
+        if let Some((head, rest)) = split_once(name, b'_')
+            && let Some((namespace, container)) = split_once(rest, b'_')
+        {
+            self.pod = head.rsplit(|&b| b == b'.').next().unwrap_or(head);
+            self.namespace = namespace;
+            self.container = memchr::memrchr(b'-', container)
+                .filter(|at| container.len() - at > 32)
+                .map_or(container, |at| &container[..at]);
+        }
     }
 
     /// Takes a label of Loki, Fluent Bit, Vector, OTLP, GCP or stern.
@@ -81,22 +95,51 @@ pub fn cri(after_time: &[u8]) -> Parsed<'_, Piece> {
         .parse(after_time)
 }
 
-/// journald's and syslog's ` host unit[7]: `, or logcli's ` {label="value"} `, after the time.
-pub fn after_time<'a>(text: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
-    let word = || take_till1(|b| matches!(b, b' ' | b'['));
-    let journal: Parsed<'_, _> = (
+/// What follows the `time` of journald or syslog (` host unit[7]: `), of `aws logs tail`
+/// (` stream `) or of logcli (` {label="value"} `).
+pub fn after_time<'a>(
+    time: &[u8],
+    text: &'a [u8],
+    envelope: &mut Envelope<'a>,
+) -> Option<&'a [u8]> {
+    journal_origin(text, envelope)
+        .or_else(|| cloudwatch_origin(time, text, envelope))
+        .or_else(|| loki_labels(text, envelope))
+}
+
+fn journal_origin<'a>(text: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let word = || preceded(char(' '), take_till1(|b| matches!(b, b' ' | b'[')));
+    let process = || terminated(word(), (char('['), digit1, tag("]:"), opt(char(' '))));
+    let zone = (
         char(' '),
-        word(),
-        char(' '),
-        word(),
-        delimited(char('['), digit1, tag("]:")),
-        opt(char(' ')),
-    )
-        .parse(text);
-    if let Ok((rest, (_, _, _, unit, _, _))) = journal {
-        envelope.container = unit;
-        return Some(rest);
+        take_while_m_n(3, 5, |b: u8| b.is_ascii_uppercase() || b"+-0123456789".contains(&b)),
+    );
+    let unit: Parsed<'_, _> =
+        alt((preceded(word(), process()), preceded((zone, word()), process()))).parse(text);
+    let (rest, unit) = unit.ok()?;
+    envelope.container = unit;
+    Some(rest)
+}
+
+/// The AWS CLI writes milliseconds with six digits, in UTC.
+fn cloudwatch_origin<'a>(
+    time: &[u8],
+    text: &'a [u8],
+    envelope: &mut Envelope<'a>,
+) -> Option<&'a [u8]> {
+    if time.len() != 32 || !time.ends_with(b"000+00:00") {
+        return None;
     }
+    let text = text.strip_prefix(b" ")?;
+    let (stream, rest) = split_once(text, b' ').unwrap_or((text, &[]));
+    let is_generated = stream.len() >= 20 && stream.iter().any(u8::is_ascii_digit);
+    (stream.first()?.is_ascii_alphanumeric() && (is_generated || starts_record(rest))).then(|| {
+        envelope.cloudwatch_stream(stream);
+        rest
+    })
+}
+
+fn loki_labels<'a>(text: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
     let labels = text
         .strip_prefix(b" ")
         .filter(|l| l.starts_with(b"{}") || (l.starts_with(b"{") && starts_with_key(&l[1..])))?;
@@ -117,17 +160,35 @@ pub fn prefix<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8
             let kubectl: Parsed<'_, _> =
                 (tag("[pod/"), part(b'/'), char('/'), part(b']'), char(']'), opt(char(' ')))
                     .parse(line);
-            let (rest, (_, pod, _, container, _, _)) = kubectl.ok()?;
+            let Ok((rest, (_, pod, _, container, _, _))) = kubectl else {
+                return journal_origin(after_uptime(line)?, envelope);
+            };
             (envelope.pod, envelope.container) = (pod, container);
             Some(rest)
         }
         // Concatenated files, and GitHub's steps, leave a BOM inside the text.
         0xEF => line.strip_prefix("\u{feff}".as_bytes()),
         b' ' | b'\t' => None,
+        // `journalctl -o short-full` puts the weekday before the date.
+        b'F'..=b'W' if let Some(dated) = after_weekday(line) => Some(dated),
         _ => stern(line, envelope)
             .or_else(|| envelope.time.is_missing().then(|| github_step(line)).flatten())
             .or_else(|| tagged(line, envelope)),
     }
+}
+
+fn after_weekday(line: &[u8]) -> Option<&[u8]> {
+    let (day, rest) = line.split_first_chunk::<4>()?;
+    let is_day = [b"Mon ", b"Tue ", b"Wed ", b"Thu ", b"Fri ", b"Sat ", b"Sun "].contains(&day);
+    let (_, after_time) = is_day.then(|| Stamp::parse(rest))??;
+    journal_origin(after_time, &mut Envelope::default()).map(|_| rest)
+}
+
+/// `journalctl -o short-monotonic` starts with the seconds since boot.
+fn after_uptime(line: &[u8]) -> Option<&[u8]> {
+    let uptime: Parsed<'_, _> =
+        (char('['), space0, digit1, char('.'), digit1, char(']')).parse(line);
+    uptime.ok().map(|(rest, _)| rest)
 }
 
 /// Whether a record, or a wrapper's time, starts here.

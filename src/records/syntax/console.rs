@@ -3,7 +3,7 @@
 use super::tracing;
 use crate::records::contexts::{Context, Contexts};
 use crate::records::json::Members;
-use crate::records::pairs::{Pairs, first_key, spaced_pairs};
+use crate::records::pairs::{Pairs, first_key, spaced_pairs, starts_with_key};
 use crate::records::text::{contains, find_either, first_word, split_once};
 use crate::records::{Level, Record, Stamp, Syntax, Value};
 
@@ -137,7 +137,10 @@ fn find_level<'a>(mut text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8
             (record.level, record.logger) = (level, logger);
             return Some(rest);
         }
-        if in_brackets.is_none() && word.iter().any(u8::is_ascii_alphabetic) {
+        if in_brackets.is_none() && matches!(word, [.., b'0'..=b'9', b']']) {
+            // Quarkus's files have `host process[7]` here.
+            logger = &[];
+        } else if in_brackets.is_none() && word.iter().any(u8::is_ascii_alphabetic) {
             if !logger.is_empty() {
                 return None;
             }
@@ -157,6 +160,7 @@ fn parse_spaced<'a>(mut rest: &'a [u8], record: &mut Record<'a>, contexts: &Cont
         }
         rest = skip_origin(rest, record);
     }
+    rest = after_logback_pairs(rest, record).unwrap_or(rest);
     rest = rest.strip_prefix(b"- ").or_else(|| rest.strip_prefix(b"| ")).unwrap_or(rest);
     // zap's console after its tabs became blanks.
     if rest.ends_with(b"}") {
@@ -172,6 +176,17 @@ fn parse_spaced<'a>(mut rest: &'a [u8], record: &mut Record<'a>, contexts: &Cont
         }
     }
     split_trailing_pairs(rest, record);
+}
+
+/// Logback's default layout has `-key="value" other="value"- ` before the message.
+fn after_logback_pairs<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8]> {
+    let pairs = text.strip_prefix(b"-")?;
+    if !starts_with_key(pairs) {
+        return pairs.strip_prefix(b"- ");
+    }
+    let end = memchr::memmem::find(pairs, b"\"- ")? + 1;
+    record.fields.extend(Pairs::new(&pairs[..end]));
+    Some(&pairs[end + 2..])
 }
 
 /// Skips the thread, logger and caller that stand between level and message.
@@ -193,11 +208,16 @@ fn skip_origin<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> &'a [u8] {
             continue;
         }
         let (word, next) = first_word(rest);
-        if next.is_empty() || next.starts_with(b"{\"") {
+        if next.is_empty()
+            || next.starts_with(b"{\"")
+            || matches!(word, [b'-', b'a'..=b'z' | b'A'..=b'Z', ..] | b"--")
+        {
             break;
         }
-        let separated =
-            next.starts_with(b"- ") || next.starts_with(b": ") || next.starts_with(b"> ");
+        let separated = next.starts_with(b"- ")
+            || next.starts_with(b": ")
+            || next.starts_with(b"> ")
+            || next.starts_with(b"-- ");
         let padded = rest.len() - word.len() - next.len() > 1;
         let dotted = word[..word.len() - 1].contains(&b'.')
             && word.first().is_some_and(u8::is_ascii_lowercase);

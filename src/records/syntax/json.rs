@@ -49,8 +49,14 @@ pub fn parse<'a>(
         _ => Syntax::Json,
     };
     // klog's JSON has no level: its errors are the records without a verbosity.
-    if record.level == Level::Unknown && record.field("v").is_some() {
-        record.level = Level::Info;
+    if record.level == Level::Unknown {
+        if record.field("v").is_some() {
+            record.level = Level::Info;
+        } else if matches!(line, [b'{', b'"', b't', b's', b'"', b':', b'1', ..])
+            && record.fields.first().is_some_and(|field| field.key == b"caller")
+        {
+            record.level = Level::Error;
+        }
     }
     members.finish()
 }

@@ -89,3 +89,11 @@ fn a_record_past_a_limit_is_refused_and_what_came_before_is_kept() {
     };
     assert_eq!((run(&[], nested(128)).status, run(&[], nested(129)).status), (1, 2));
 }
+
+#[test]
+fn a_journal_without_its_long_messages_is_incomplete() {
+    let omitted = r#"{"__REALTIME_TIMESTAMP":"1741082400250000","MESSAGE":null,"_PID":"7"}"#;
+    let scanned = run(&[], looping() + omitted);
+    assert_eq!((scanned.status, alarms(&scanned.report())), (2, vec!["noop-loop web".into()]));
+    assert!(scanned.stderr.contains("--all"), "{}", scanned.stderr);
+}

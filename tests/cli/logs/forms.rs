@@ -98,7 +98,24 @@ fn json_documents() {
         .map(|line| json!([(line.millis * 1_000_000).to_string(), klog(line)]))
         .collect();
     let loki = json!({"status": "success", "data": {"result": [{"stream": {"pod": "p"}, "values": pairs}]}});
+    let row = |line: &Line| {
+        let cells = [
+            ("@timestamp", line.time().format("%F %T%.3f").to_string()),
+            ("@message", zap_console(line)),
+            ("@ptr", "Cm8K".into()),
+        ];
+        json!(cells.map(|(field, value)| json!({"field": field, "value": value})))
+    };
+    let rows: Vec<_> = history.lines.iter().rev().map(row).collect();
+    let query =
+        json!({"queryLanguage": "CWLI", "results": rows, "statistics": {"bytesScanned": 1.0}});
     let logs = [
+        ("aws query", pretty(&query)),
+        ("aws query on one line", json!({"results": rows, "status": "Complete"}).to_string()),
+        (
+            "aws with the token first",
+            pretty(&json!({"nextForwardToken": "f/1", "events": events["events"]})),
+        ),
         ("jq", records.iter().map(pretty).collect()),
         ("jq -s", pretty(&json!(records))),
         ("gcloud", pretty(&json!(entries))),

@@ -10,7 +10,7 @@ const GO_TRACE: &str = "main.(*Reconciler).Reconcile\n\texample.com/operator/gad
 const JAVA_TRACE: &str = "java.io.IOException: closed\n\tat com.example.Gadgets.reconcile(Gadgets.java:91)\n\t... 12 more";
 const PYTHON_TRACE: &str = "Traceback (most recent call last):\n  File \"gadget.py\", line 91, in reconcile\n    apply()\nOSError: closed";
 
-pub const ALL: [(&str, Syntax); 17] = [
+pub const ALL: [(&str, Syntax); 19] = [
     ("zap-json", zap_json),
     ("zap-json-epoch", |line| {
         object(
@@ -135,6 +135,25 @@ pub const ALL: [(&str, Syntax); 17] = [
             line.time().format("%Y-%m-%d %H:%M:%S,%3f"),
             capitals(line),
             java(line),
+            trace(line, JAVA_TRACE)
+        )
+    }),
+    ("quarkus-file", |line| {
+        format!(
+            "{} gadgets-0 quarkus-run.jar[1] {:<5} [com.exa.Gadgets] (pool-3) {}{}",
+            line.time().format("%Y-%m-%d %H:%M:%S,%3f"),
+            capitals(line),
+            java(line),
+            trace(line, JAVA_TRACE)
+        )
+    }),
+    ("logback-pairs", |line| {
+        format!(
+            "{} [pool-3] {:<5} com.example.Gadgets -namespace=\"{NAMESPACE}\" name={:?}- {}{}",
+            line.time().format("%H:%M:%S%.3f"),
+            capitals(line),
+            line.name,
+            prose(line),
             trace(line, JAVA_TRACE)
         )
     }),

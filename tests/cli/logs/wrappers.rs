@@ -11,7 +11,7 @@ pub type Saver = fn(&str) -> Vec<u8>;
 
 const POD: &str = "gadgets-7c9d8f6b54-x7k2m";
 
-pub const WRAPPERS: [(&str, Wrapper); 20] = [
+pub const WRAPPERS: [(&str, Wrapper); 24] = [
     ("none", |text, _| text.into()),
     ("cri", |text, line| format!("{} stderr F {text}", rfc3339(line))),
     ("cri-partial", |text, line| {
@@ -28,6 +28,18 @@ pub const WRAPPERS: [(&str, Wrapper); 20] = [
     }),
     ("journald", |text, line| {
         format!("{} node-1 gadgets[7]: {text}", line.time().format("%Y-%m-%dT%H:%M:%S%z"))
+    }),
+    ("journald-full", |text, line| {
+        format!("{} UTC node-1 gadgets[7]: {text}", line.time().format("%a %Y-%m-%d %H:%M:%S"))
+    }),
+    ("journald-zoned", |text, line| {
+        format!(
+            "{} GMT node-1 gadgets.service[7]: {text}",
+            line.time().format("%a %Y-%m-%d %H:%M:%S")
+        )
+    }),
+    ("journald-monotonic", |text, line| {
+        format!("[{:12.6}] node-1 gadgets[7]: {text}", (line.millis % 10_000_000) as f64 / 1e3)
     }),
     ("journald-json", |text, line| {
         json!({"__REALTIME_TIMESTAMP": (line.millis * 1000).to_string(), "MESSAGE": text, "_PID": "7"}).to_string()
@@ -55,6 +67,10 @@ pub const WRAPPERS: [(&str, Wrapper); 20] = [
     }),
     ("gcp", gcp),
     ("cloudwatch-export", |text, line| format!("{} {}", rfc3339(line), fluent_bit(text, line))),
+    ("cloudwatch-tail", |text, line| {
+        let stream = format!("var.log.containers.{POD}_ops_manager-{:064x}.log", 7);
+        format!("{} {stream} {text}", line.time().format("%Y-%m-%dT%H:%M:%S%.6f+00:00"))
+    }),
     ("github", |text, line| format!("e2e\tDump logs\t{} {text}", late(line))),
     ("cri-in-docker", |text, line| docker(&format!("{} stderr F {text}", rfc3339(line)), line)),
 ];
