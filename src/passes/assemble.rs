@@ -9,6 +9,7 @@ use super::clock::Clock;
 use super::directory::Directory;
 use super::event::{Batch, Event, Sort, Subject};
 use super::pass::Pass;
+use super::prefetch::prefetch_tracks;
 use super::process::Process;
 use super::quotes::{Line, Topic};
 use super::segment::PAUSE;
@@ -112,6 +113,7 @@ impl Assembler {
             });
             self.local_streams.push(index as u32);
         }
+        self.prefetch(batch);
         let source = self.source.clone();
         let (first_line, backwards) = (self.next_line, self.backwards);
         let number = |line: u32| {
@@ -154,6 +156,20 @@ impl Assembler {
         self.tally.add(&batch.tally);
     }
 
+    /// Subjects are numbered as they first occur.
+    fn prefetch(&self, batch: &Batch) {
+        let mut tracks = Vec::with_capacity(batch.subjects.len());
+        let mut seen = 0;
+        for event in &batch.events {
+            if let Some(index) = event.subject.filter(|&index| index >= seen) {
+                seen = index + 1;
+                let subject = &batch.subjects[index as usize];
+                tracks.extend(self.directory.known(subject, self.stream_of(event)));
+            }
+        }
+        prefetch_tracks(tracks.iter().map(|&track| &self.directory.tracks[track as usize]));
+    }
+
     #[inline]
     fn stream_of(&self, event: &Event) -> u32 {
         if event.stream == 0 { self.section } else { self.local_streams[event.stream as usize] }
@@ -187,7 +203,7 @@ impl Assembler {
                         at,
                     );
                 }
-                return self.add_record(event, line, stream, batch, at);
+                return self.add_record(event, &mut line, stream, batch, at);
             }
         }
         None
@@ -197,7 +213,7 @@ impl Assembler {
     fn add_record(
         &mut self,
         event: &Event,
-        mut line: Pass,
+        line: &mut Pass,
         stream: u32,
         batch: &Batch,
         at: &Line<'_>,
@@ -211,7 +227,7 @@ impl Assembler {
         let index = match known {
             Some(track) if !self.directory.tracks[track as usize].identity.name.is_empty() => track,
             _ => {
-                let track = self.find_track(event, &mut line, known, stream, batch)?;
+                let track = self.find_track(event, line, known, stream, batch)?;
                 if id != 0 {
                     self.directory.remember_pass(id, track);
                 }
@@ -223,7 +239,7 @@ impl Assembler {
             track.add_line(line, known.is_some(), at);
         }
         if !details.is_empty() {
-            track.add_details(details, batch, &line, at);
+            track.add_details(details, batch, line, at);
         }
         if self
             .scope
@@ -231,7 +247,7 @@ impl Assembler {
             .as_deref()
             .is_some_and(|name| track.identity.name.eq_ignore_ascii_case(name))
         {
-            track.add_to_story(&line, at);
+            track.add_to_story(line, at);
         }
         (!line.has(Marks::ASIDE)).then_some(index)
     }
@@ -260,7 +276,7 @@ impl Assembler {
         if let Some(subject) = subject
             && is_loose
             && !line.has(Marks::START | Marks::END | Marks::MINOR)
-            && !self.directory.knows(subject, stream)
+            && self.directory.known(subject, stream).is_none()
             && let Some(parent) = parents.iter_mut().rfind(|parent| {
                 line.start - parent.time <= PAUSE
                     && self.directory.is_child(

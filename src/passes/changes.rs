@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::event::{Batch, State};
 use super::pass::push_lean;
+use super::prefetch::prefetch;
 use crate::records::text::lossy;
 use crate::records::{Micros, SECOND};
 
@@ -46,6 +47,10 @@ pub struct Changes {
 }
 
 impl Changes {
+    pub fn prefetch(&self) {
+        self.last.iter().for_each(|last| prefetch(&last.subject));
+    }
+
     /// Notes a value. If it is a change, says how many its subject has had.
     pub fn observe(
         &mut self,
@@ -89,18 +94,15 @@ impl Changes {
                 changes: 1,
                 ambiguous: false,
             };
-            self.last.retain(|last| {
-                last.subject != state.subject
-                    && (last.changes > 1
-                        || last.unlisted_since.is_none()
-                        || time - last.seen <= STALE)
-            });
-            if self.last.len() >= REMEMBERED
-                && let Some(oldest) = (0..self.last.len()).min_by_key(|&at| self.last[at].seen)
-            {
-                self.last.swap_remove(oldest);
+            let is_stale = |last: &Last| last.unlisted_since.is_some() && time - last.seen > STALE;
+            let oldest = || (0..self.last.len()).min_by_key(|&at| self.last[at].seen);
+            let replaced = known
+                .or_else(|| self.last.iter().position(is_stale))
+                .or_else(|| oldest().filter(|_| self.last.len() >= REMEMBERED));
+            match replaced {
+                Some(at) => self.last[at] = last,
+                None => push_lean(&mut self.last, last),
             }
-            self.last.push(last);
             return None;
         };
         let last = &mut self.last[at];

@@ -33,7 +33,7 @@ impl Clock {
         self.reference.unwrap_or(UNKNOWN_DAY)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, stamp: Stamp) -> Option<Micros> {
         let time = match stamp.known {
             Known::Nothing | Known::Bad => return None,
@@ -76,6 +76,7 @@ impl Clock {
         }
     }
 
+    #[cold]
     fn complete(&mut self, stamp: Stamp) -> Micros {
         if let Some(reference) = self.reference {
             return stamp.nearest(reference);

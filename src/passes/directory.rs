@@ -130,8 +130,9 @@ impl Directory {
         Some(track)
     }
 
-    pub fn knows(&self, subject: &Subject, stream: u32) -> bool {
-        self.by_subject.contains_key(&mix(subject.key, u64::from(stream)))
+    #[inline]
+    pub fn known(&self, subject: &Subject, stream: u32) -> Option<u32> {
+        self.by_subject.get(&mix(subject.key, u64::from(stream))).copied()
     }
 
     /// Whether a new `subject` is by its name a child of this track's object. Unless the line

@@ -1,5 +1,7 @@
 //! A block's records, reduced to what the passes need.
 
+use smallvec::SmallVec;
+
 use super::naming::Named;
 use super::pass::Pass;
 use super::wording::mix;
@@ -68,6 +70,23 @@ pub struct Subject {
     pub mentioned: bool,
     /// The name was found in free text.
     pub guessed: bool,
+}
+
+impl Subject {
+    #[inline]
+    fn shifted(mut self, shift: u32) -> Self {
+        let Self { controller, kind, namespace, name, logger, .. } = &mut self;
+        for span in [controller, kind, namespace, name, logger] {
+            *span = Span(span.0.wrapping_add(shift), span.1.wrapping_add(shift));
+        }
+        self
+    }
+}
+
+/// A [`Subject`] with its own text, in one piece of memory.
+pub struct Detached {
+    subject: Subject,
+    text: SmallVec<[u8; 64]>,
 }
 
 /// A [`Subject`], borrowed from its line.
@@ -160,17 +179,20 @@ impl Batch {
         self.subjects.len() as u32 - 1
     }
 
-    /// Takes a subject of another batch, where its parts stand together.
-    #[inline]
-    pub fn copy_subject(&mut self, other: &Self, index: u32) -> u32 {
-        let mut subject = other.subjects[index as usize];
+    /// A copy of a subject that outlives this batch. Its parts stand together.
+    pub fn detach(&self, index: u32) -> Detached {
+        let subject = self.subjects[index as usize];
         let whole = Span(subject.controller.0, subject.logger.1);
-        let shift = self.keep(other.text(whole)).0.wrapping_sub(whole.0);
-        let Subject { controller, kind, namespace, name, logger, .. } = &mut subject;
-        for span in [controller, kind, namespace, name, logger] {
-            *span = Span(span.0.wrapping_add(shift), span.1.wrapping_add(shift));
+        Detached {
+            subject: subject.shifted(whole.0.wrapping_neg()),
+            text: SmallVec::from_slice(self.text(whole)),
         }
-        self.subjects.push(subject);
+    }
+
+    #[inline]
+    pub fn attach(&mut self, Detached { subject, text }: &Detached) -> u32 {
+        let start = self.keep(text).0;
+        self.subjects.push(subject.shifted(start));
         self.subjects.len() as u32 - 1
     }
 

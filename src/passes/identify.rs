@@ -4,12 +4,13 @@
 use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::event::{Batch, Parts};
+use super::event::{Batch, Detached, Parts};
 use super::fields::{Fields, Opening, Run};
 use super::interpret::Interpreter;
 use super::keyed::Found;
 use super::meaning::Captured;
 use super::naming::Named;
+use super::prefetch::prefetch;
 use super::wording::mix;
 use crate::profiles::Marks;
 use crate::records::contexts::{Contexts, Known, SLOTS};
@@ -34,6 +35,7 @@ struct Frame {
     /// The block that last had it, and its subject there.
     block: u64,
     subject: u32,
+    detached: Detached,
 }
 
 /// What a thread has been shown so far.
@@ -46,8 +48,6 @@ pub struct Seen {
     /// For each pass's run: its effect, its ID and its subject.
     passes: [(Opening, u64, u32); SLOTS],
     frames: Vec<Frame>,
-    /// Holds the subject of each frame.
-    framed: Batch,
 }
 
 impl Seen {
@@ -58,7 +58,6 @@ impl Seen {
         if self.frames.len() >= MOST_FRAMES {
             self.contexts.forget_objects();
             self.frames.clear();
-            self.framed.clear();
         }
     }
 
@@ -66,7 +65,11 @@ impl Seen {
     pub fn opening(&self, known: Known) -> &Opening {
         match known {
             Known::Pass(slot) => &self.passes[usize::from(slot) % SLOTS].0,
-            Known::Object(number) => &self.frames[number as usize].opening,
+            Known::Object(number) => {
+                let frame = &self.frames[number as usize];
+                prefetch(frame);
+                &frame.opening
+            }
         }
     }
 
@@ -74,7 +77,7 @@ impl Seen {
     fn subject_of_frame(&mut self, number: u32, batch: &mut Batch) -> u32 {
         let frame = &mut self.frames[number as usize];
         if frame.block != self.block {
-            (frame.block, frame.subject) = (self.block, batch.copy_subject(&self.framed, number));
+            (frame.block, frame.subject) = (self.block, batch.attach(&frame.detached));
         }
         frame.subject
     }
@@ -100,9 +103,10 @@ impl Seen {
             && let (Some(key @ 2..), Some(value)) = (start(run.last.key), start(run.last.value.raw))
             && self.contexts.remember_object(text, &text[key - 2..value], number)
         {
-            self.framed.add_subject(parts.key(), parts);
-            self.frames.push(Frame { opening: run.opening, block: 0, subject: 0 });
-            return self.subject_of_frame(number, batch);
+            let subject = batch.add_subject(parts.key(), parts);
+            let detached = batch.detach(subject);
+            self.frames.push(Frame { opening: run.opening, block: self.block, subject, detached });
+            return subject;
         }
         self.subject_of(parts, batch)
     }

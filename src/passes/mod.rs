@@ -15,6 +15,7 @@ mod meaning;
 mod memory;
 mod naming;
 mod pass;
+mod prefetch;
 mod process;
 mod quotes;
 mod read;

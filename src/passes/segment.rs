@@ -4,6 +4,7 @@
 use smallvec::SmallVec;
 
 use super::pass::{Pass, push_lean};
+use super::prefetch::prefetch;
 use crate::profiles::Marks;
 use crate::records::{Micros, SECOND};
 
@@ -55,6 +56,10 @@ impl Segmenter {
         if self.lines.len() >= WINDOW {
             self.cut();
         }
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(self.lines.as_ptr_range().end);
     }
 
     /// The latest line, or the pass that it has gone into.

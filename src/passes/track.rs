@@ -99,7 +99,7 @@ impl Track {
 
     /// Adds a line to its pass. `known` says that its ID has been seen lately.
     #[inline]
-    pub fn add_line(&mut self, mut line: Pass, known: bool, at: &Line<'_>) {
+    pub fn add_line(&mut self, line: &Pass, known: bool, at: &Line<'_>) {
         let reach = if known { 16 } else { 0 };
         // controller-runtime reports the error of a numbered pass under an ID of its own.
         let is_verdict = |pass: &Pass| {
@@ -118,21 +118,20 @@ impl Track {
         };
         let mut opens = false;
         if let Some(pass) = open {
-            pass.absorb(&line);
+            pass.absorb(line);
         } else if line.id != 0
             && !(self.loose.is_some() && line.marks.contains(Marks::END | Marks::FAILED))
         {
-            push_lean(&mut self.passes, line);
+            push_lean(&mut self.passes, *line);
             opens = true;
         } else {
             opens = line.has(Marks::START)
                 || line.wording == self.rhythm.first_template
                 || line.start - self.rhythm.last_line >= PAUSE;
-            line.id = 0;
-            self.loose.get_or_insert_default().add(line);
+            self.loose.get_or_insert_default().add(Pass { id: 0, ..*line });
         }
         if opens {
-            self.note_opening(&line, at);
+            self.note_opening(line, at);
         }
         self.rhythm.wording = self.rhythm.wording.wrapping_add(line.wording);
         self.rhythm.last_line = line.start;
