@@ -263,6 +263,7 @@ impl Assembler {
         batch: &Batch,
     ) -> Option<u32> {
         let subject = event.subject.map(|index| &batch.subjects[index as usize]);
+        let known = subject.and_then(|subject| self.directory.known(subject, stream));
         let StreamState { recent, parents, declares_objects, reconciles, .. } =
             &mut self.streams[stream as usize];
         let tells_outcome = line.verbs != 0 || line.has(Marks::CHANGED | Marks::UNCHANGED);
@@ -276,7 +277,7 @@ impl Assembler {
         if let Some(subject) = subject
             && is_loose
             && !line.has(Marks::START | Marks::END | Marks::MINOR)
-            && self.directory.known(subject, stream).is_none()
+            && known.is_none()
             && let Some(parent) = parents.iter_mut().rfind(|parent| {
                 line.start - parent.time <= PAUSE
                     && self.directory.is_child(
@@ -307,12 +308,14 @@ impl Assembler {
                     .any(|&part| !batch.text(part).is_empty())
         };
         if let Some(subject) = subject
-            && let Some(track) = self.directory.of_object(
-                subject,
-                subject.mentioned && admit(subject),
-                stream,
-                batch,
-            )
+            && let Some(track) = known.or_else(|| {
+                self.directory.of_object(
+                    subject,
+                    subject.mentioned && admit(subject),
+                    stream,
+                    batch,
+                )
+            })
         {
             let own = &mut self.directory.tracks[track as usize];
             if !subject.mentioned && !line.has(Marks::ASIDE | Marks::FAILED | Marks::MINOR) {

@@ -74,9 +74,9 @@ impl Directory {
         self.by_id[0].insert(id, track);
     }
 
-    /// The track of the object that `subject` names; none if it only mentions one that is unknown,
-    /// unless `admit` asks for a tentative track.
-    #[inline]
+    /// The track for a subject that is not [`known`](Self::known) yet; none if it only mentions an
+    /// unknown object, unless `admit` asks for a tentative track.
+    #[inline(never)]
     pub fn of_object(
         &mut self,
         subject: &Subject,
@@ -84,10 +84,6 @@ impl Directory {
         stream: u32,
         batch: &Batch,
     ) -> Option<u32> {
-        let key = mix(subject.key, u64::from(stream));
-        if let Some(&track) = self.by_subject.get(&key) {
-            return Some(track);
-        }
         if batch.text(subject.name).is_empty() {
             return None;
         }
@@ -126,7 +122,7 @@ impl Directory {
                 track
             }
         };
-        self.by_subject.insert(key, track);
+        self.by_subject.insert(mix(subject.key, u64::from(stream)), track);
         Some(track)
     }
 

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::naming::Named;
 use super::pass::Pass;
-use super::wording::mix;
+
 use crate::profiles::word_hash;
 use crate::records::Stamp;
 use crate::records::sink::Tally;
@@ -105,7 +105,9 @@ impl Parts<'_> {
     pub fn key(&self) -> u64 {
         let Named { kind, namespace, name } = self.named;
         let flags = u64::from(self.mentioned) + 2 * u64::from(self.guessed);
-        let add = |key, part: &[u8]| mix(key, if part.is_empty() { 0 } else { fingerprint(part) });
+        let add = |key: u64, part: &[u8]| {
+            key.rotate_left(11) ^ if part.is_empty() { 0 } else { fingerprint(part) }
+        };
         [name, namespace, kind, self.controller, self.logger, self.other]
             .into_iter()
             .fold(flags, add)

@@ -13,7 +13,8 @@ use super::naming::Named;
 use super::prefetch::prefetch;
 use super::wording::mix;
 use crate::profiles::Marks;
-use crate::records::contexts::{Contexts, Known, SLOTS};
+use crate::records::contexts::{Contexts, Known};
+use crate::records::runs::SLOTS;
 use crate::records::text::start_in;
 use crate::records::{Field, Record, Shape};
 
@@ -54,7 +55,7 @@ impl Seen {
     pub fn begin_block(&mut self) {
         self.block += 1;
         self.subjects.clear();
-        self.contexts.forget_passes();
+        self.contexts.passes.forget();
         if self.frames.len() >= MOST_FRAMES {
             self.contexts.forget_objects();
             self.frames.clear();
@@ -121,7 +122,7 @@ impl Seen {
     ) {
         if let Some(run) = fields.to_pass.as_ref().filter(|run| run.is_plain)
             && let Some(text) = text_up_to(run.last, record)
-            && let Some(slot) = self.contexts.remember_pass(text)
+            && let Some(slot) = self.contexts.passes.remember(text)
         {
             self.passes[slot] = (run.opening, id, subject);
         }

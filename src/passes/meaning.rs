@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::event::ClueKind;
 use super::naming::Named;
 use super::wording::{Wording, mix};
-use crate::profiles::{Marks, Profiles, Role, RuleSet, WordClass as Class, word_hash};
+use crate::profiles::{Group, Marks, Profiles, Role, RuleSet, WordClass as Class, word_hash};
 use crate::records::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -104,24 +104,24 @@ pub fn apply(rules: &RuleSet, text: &[u8]) -> (Marks, Option<Rc<Captured>>, usiz
         }
         // The most specific rule comes first, and only one may read states out of a line.
         let has_states = captured.as_ref().is_some_and(|captured| !captured.states.is_empty());
-        for groups in rule.captures(text).take(16) {
+        for found in rule.matches(text).take(16) {
             marks |= rule.marks - Marks::GUESS;
             let captured = captured.get_or_insert_default();
-            let group = |name| groups.name(name).map_or(&[][..], |found| found.as_bytes());
+            let group = |name| found.group(name);
             for (slot, name) in [
-                (&mut captured.controller, "controller"),
-                (&mut captured.pass, "pass"),
-                (&mut captured.version, "version"),
+                (&mut captured.controller, Group::Controller),
+                (&mut captured.pass, Group::Pass),
+                (&mut captured.version, Group::Version),
             ] {
                 if slot.is_empty() {
                     *slot = group(name).into();
                 }
             }
-            let mut named = Named::parse(Value::bare(group("object"))).unwrap_or_default();
+            let mut named = Named::parse(Value::bare(group(Group::Object))).unwrap_or_default();
             for (part, name) in [
-                (&mut named.kind, "kind"),
-                (&mut named.namespace, "namespace"),
-                (&mut named.name, "name"),
+                (&mut named.kind, Group::Kind),
+                (&mut named.namespace, Group::Namespace),
+                (&mut named.name, Group::Name),
             ] {
                 *part = if part.is_empty() { group(name) } else { part };
             }
@@ -131,23 +131,24 @@ pub fn apply(rules: &RuleSet, text: &[u8]) -> (Marks, Option<Rc<Captured>>, usiz
             {
                 captured.object = Some(OwnedName::new(named, guessed));
             }
-            if !named.name.is_empty() && rule.marks.is_empty() && groups.get_match().start() == 0 {
-                skip = groups.get_match().end();
+            if !named.name.is_empty() && rule.marks.is_empty() && found.range().start == 0 {
+                skip = found.range().end;
             }
-            if !group("value").is_empty() && !has_states {
+            if !group(Group::Value).is_empty() && !has_states {
                 let [subject, from, value, reason] =
-                    ["subject", "from", "value", "reason"].map(|name| group(name).into());
+                    [Group::Subject, Group::From, Group::Value, Group::Reason]
+                        .map(|name| group(name).into());
                 captured.states.push(CapturedState { subject, from, value, reason });
             }
             let clues = [
-                (ClueKind::Trigger, "trigger"),
-                (ClueKind::Delay, "delay"),
-                (ClueKind::Diff, "diff"),
+                (ClueKind::Trigger, Group::Trigger),
+                (ClueKind::Delay, Group::Delay),
+                (ClueKind::Diff, Group::Diff),
             ];
             captured.clues.extend(
                 clues
                     .into_iter()
-                    .filter(|(_, name)| !group(name).is_empty())
+                    .filter(|&(_, name)| !group(name).is_empty())
                     .map(|(kind, name)| (kind, group(name).into())),
             );
         }

@@ -1,6 +1,7 @@
 //! Rules over text, compiled into one automaton so that their number costs nothing on a line.
 
 use std::iter::repeat;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -8,14 +9,33 @@ use aho_corasick::automaton::{Automaton, OverlappingState};
 use aho_corasick::dfa::DFA;
 use aho_corasick::nfa::noncontiguous::NFA;
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 use smallvec::SmallVec;
 
 use super::Marks;
 use super::schema;
-use crate::records::text::contains;
 
-/// The names that a pattern's groups may have.
+/// What a pattern's named group may capture.
+#[derive(Clone, Copy)]
+pub enum Group {
+    Controller,
+    Kind,
+    Namespace,
+    Name,
+    Object,
+    Pass,
+    Version,
+    Trigger,
+    Delay,
+    Subject,
+    From,
+    Value,
+    Reason,
+    Diff,
+}
+
+/// The name of each [`Group`], in its order.
 pub const GROUPS: [&str; 14] = [
     "controller",
     "kind",
@@ -38,10 +58,30 @@ const SEARCHES_BEFORE_DFA: usize = 2000;
 
 pub struct Rule {
     pub marks: Marks,
-    unless: Vec<String>,
+    unless: Vec<Finder<'static>>,
     pattern: Option<String>,
     /// Compiled on first use: most logs need only a few.
-    regex: OnceLock<Option<Regex>>,
+    regex: OnceLock<Option<(Regex, GroupIndices)>>,
+}
+
+type GroupIndices = [Option<usize>; GROUPS.len()];
+
+/// One match of a rule's pattern.
+pub struct Match<'r, 't> {
+    captures: Captures<'t>,
+    indices: &'r GroupIndices,
+}
+
+impl<'t> Match<'_, 't> {
+    /// Empty where the group is missing or took no part.
+    pub fn group(&self, group: Group) -> &'t [u8] {
+        let found = self.indices[group as usize].and_then(|index| self.captures.get(index));
+        found.map_or(&[], |found| found.as_bytes())
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.captures.get_match().range()
+    }
 }
 
 pub fn compile(pattern: &str) -> Result<Regex, regex::Error> {
@@ -54,9 +94,16 @@ impl Rule {
     }
 
     /// Every match of the rule's pattern.
-    pub fn captures<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Captures<'t>> {
-        let regex = self.regex.get_or_init(|| compile(self.pattern.as_deref()?).ok());
-        regex.iter().flat_map(move |regex| regex.captures_iter(text))
+    pub fn matches<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Match<'_, 't>> {
+        let compiled = self.regex.get_or_init(|| {
+            let regex = compile(self.pattern.as_deref()?).ok()?;
+            let indices =
+                GROUPS.map(|group| regex.capture_names().position(|name| name == Some(group)));
+            Some((regex, indices))
+        });
+        compiled.iter().flat_map(move |(regex, indices)| {
+            regex.captures_iter(text).map(move |captures| Match { captures, indices })
+        })
     }
 }
 
@@ -70,13 +117,17 @@ pub struct RuleSet {
     /// By their first byte, the literals that a text starts with: rule, and whether it is all of the text.
     openings: HashMap<u8, Vec<(String, usize, bool)>>,
     /// The literals that have digits, with each digit as a zero.
-    numbered: Vec<Vec<u8>>,
+    numbered: Vec<Finder<'static>>,
     nfa: OnceLock<Option<NFA>>,
     dfa: OnceLock<Option<DFA>>,
     searches: AtomicUsize,
 }
 
 type Hits = SmallVec<[usize; 8]>;
+
+fn finder(literal: impl AsRef<[u8]>) -> Finder<'static> {
+    Finder::new(&literal).into_owned()
+}
 
 /// The text with each digit as a zero.
 fn zeroed(text: &[u8]) -> SmallVec<[u8; 128]> {
@@ -97,8 +148,9 @@ impl RuleSet {
         (self.nfa, self.dfa) = Default::default();
         let all = [&rule.contains, &rule.starts, &rule.equals, &rule.unless].into_iter().flatten();
         let numbered = all.filter(|literal| literal.bytes().any(|b| b.is_ascii_digit()));
-        self.numbered
-            .extend(numbered.map(|literal| zeroed(literal.as_bytes()).to_ascii_lowercase()));
+        self.numbered.extend(
+            numbered.map(|literal| finder(zeroed(literal.as_bytes()).to_ascii_lowercase())),
+        );
         let index = self.rules.len();
         self.literals.extend(lower(rule.contains));
         self.owners.resize(self.literals.len(), index);
@@ -114,7 +166,7 @@ impl RuleSet {
         let pattern = rule.pattern.map(toml::Spanned::into_inner);
         self.rules.push(Rule {
             marks,
-            unless: lower(rule.unless).collect(),
+            unless: lower(rule.unless).map(finder).collect(),
             pattern,
             regex: OnceLock::new(),
         });
@@ -148,7 +200,7 @@ impl RuleSet {
         hits.sort_unstable();
         hits.dedup();
         hits.retain(|rule| {
-            !self.rules[*rule].unless.iter().any(|literal| contains(&text, literal.as_bytes()))
+            !self.rules[*rule].unless.iter().any(|literal| literal.find(&text).is_some())
         });
         hits.into_iter().rev().map(|rule| &self.rules[rule])
     }
@@ -158,7 +210,7 @@ impl RuleSet {
         let mut lower = zeroed(text);
         lower.make_ascii_lowercase();
         self.candidates(&lower).next().is_none()
-            && !self.numbered.iter().any(|literal| contains(&lower, literal))
+            && !self.numbered.iter().any(|literal| literal.find(&lower).is_some())
     }
 
     fn search(&self, automaton: &impl Automaton, text: &[u8]) -> Hits {

@@ -4,16 +4,11 @@
 use foldhash::fast::FixedState;
 use memchr::memmem::Finder;
 
+use super::runs::Runs;
 use super::text::{fingerprint, string_end};
 
-/// About as many passes as run at the same time.
-pub const SLOTS: usize = 8;
-
 pub struct Contexts {
-    /// The length and last bytes of each pass's run, which ends in its ID and so seldom agrees.
-    ends: [(usize, u64); SLOTS],
-    runs: [Vec<u8>; SLOTS],
-    newest: usize,
+    pub passes: Runs,
     /// What stands before the last value of an object's run.
     last_key: Option<Finder<'static>>,
     objects: std::collections::HashMap<u64, u32, FixedState>,
@@ -38,10 +33,6 @@ pub enum Known {
     Object(u32),
 }
 
-fn end_of(run: &[u8]) -> Option<u64> {
-    run.last_chunk().map(|bytes| u64::from_le_bytes(*bytes))
-}
-
 impl Default for Contexts {
     fn default() -> Self {
         Self::new()
@@ -51,16 +42,10 @@ impl Default for Contexts {
 impl Contexts {
     const fn new() -> Self {
         Self {
-            ends: [(usize::MAX, 0); SLOTS],
-            runs: [const { Vec::new() }; SLOTS],
-            newest: 0,
+            passes: Runs::new(),
             last_key: None,
             objects: std::collections::HashMap::with_hasher(FixedState::with_seed(0)),
         }
-    }
-
-    pub fn forget_passes(&mut self) {
-        self.ends = NO_CONTEXTS.ends;
     }
 
     pub fn forget_objects(&mut self) {
@@ -70,15 +55,8 @@ impl Contexts {
     /// What `fields` begin with, and how many bytes to step over.
     #[inline(always)]
     pub fn find<'a>(&self, fields: &'a [u8]) -> (Context<'a>, usize) {
-        for age in 0..SLOTS {
-            let slot = self.newest.wrapping_sub(age) % SLOTS;
-            let (len, end) = self.ends[slot];
-            if let Some(run) = fields.get(..len)
-                && end_of(run) == Some(end)
-                && *run == *self.runs[slot]
-            {
-                return (Context { text: fields, known: Some(Known::Pass(slot as u8)) }, len);
-            }
+        if let Some((slot, len)) = self.passes.find(fields) {
+            return (Context { text: fields, known: Some(Known::Pass(slot as u8)) }, len);
         }
         let (known, len) = self.find_object(fields).unzip();
         (Context { text: fields, known: known.map(Known::Object) }, len.unwrap_or(0))
@@ -96,15 +74,6 @@ impl Contexts {
             }
         }
         None
-    }
-
-    /// Remembers a pass's run of whole fields, and gives its slot.
-    pub fn remember_pass(&mut self, run: &[u8]) -> Option<usize> {
-        let end = end_of(run)?;
-        self.newest = (self.newest + 1) % SLOTS;
-        self.ends[self.newest] = (run.len(), end);
-        run.clone_into(&mut self.runs[self.newest]);
-        Some(self.newest)
     }
 
     /// Remembers an object's run of whole fields, the last of which is a string after `last_key`.

@@ -11,6 +11,7 @@ use super::limits::{Limit, MAX_RECORD_BYTES};
 use super::pairs::starts_with_key;
 use super::sink::{Place, Sink, Stream, Tally};
 use super::stores::{self, Entry};
+use super::syntax::headers::Headers;
 use super::syntax::{console, json, klog, logfmt};
 use super::text::{ESCAPE, contains, fingerprint, lossy, uncolour_into};
 use super::wrappers::{self, Envelope, Piece};
@@ -46,6 +47,7 @@ struct Decoder<'s, S> {
     pending: Vec<Pending>,
     stream_index: HashMap<u64, usize>,
     scratch: Vec<Vec<u8>>,
+    headers: Headers,
 }
 
 /// Decodes a block. With `pasted`, one line may hold many records.
@@ -57,6 +59,7 @@ pub fn decode(block: &[u8], pasted: bool, sink: &mut impl Sink) -> Tally {
         pending: vec![Pending::default()],
         stream_index: HashMap::default(),
         scratch: Vec::new(),
+        headers: Headers::default(),
     };
     let (mut start, mut is_usual) = (0, !pasted);
     for end in memchr::memchr3_iter(b'\n', RECORD_SEPARATOR, ESCAPE, block).chain([block.len()]) {
@@ -214,6 +217,10 @@ impl<S: Sink> Decoder<'_, S> {
         mut envelope: Envelope<'a>,
         depth: u8,
     ) {
+        if console::parse_known(rest, record, self.sink.contexts(), &self.headers) {
+            record.time = time;
+            return self.emit(record, &envelope);
+        }
         let payload = rest.get(1..).unwrap_or_default();
         if !console::starts_with_level(rest) {
             if let Ok((text, piece)) = wrappers::cri(rest) {
@@ -234,7 +241,7 @@ impl<S: Sink> Decoder<'_, S> {
                 return self.line(text, envelope, depth + 1);
             }
         }
-        match console::parse(rest, record, self.sink.contexts()) {
+        match console::parse(rest, record, self.sink.contexts(), &mut self.headers) {
             Some(true) => {
                 record.time = time;
                 return self.emit(record, &envelope);
@@ -328,7 +335,7 @@ impl<S: Sink> Decoder<'_, S> {
             let after_clock = super::text::split_once(line, b' ')
                 .filter(|(clock, _)| clock.ends_with(b"M") && clock[0].is_ascii_digit())
                 .map_or(line, |(_, rest)| rest);
-            if console::parse(after_clock, &mut record, &NO_CONTEXTS).is_none() {
+            if console::parse(after_clock, &mut record, &NO_CONTEXTS, &mut self.headers).is_none() {
                 record.message = Value::default();
                 klog::parse_body(line, &mut record, &NO_CONTEXTS);
             }

@@ -13,6 +13,7 @@ mod record;
 pub mod reflow;
 pub mod retyped;
 pub mod reverse;
+pub mod runs;
 pub mod sink;
 pub mod sniff;
 mod stores;

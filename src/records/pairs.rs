@@ -76,16 +76,39 @@ pub fn spaced_pairs(mut text: &[u8]) -> impl Iterator<Item = Field<'_>> {
 }
 
 /// Where the first `key=` that follows a blank starts.
-pub fn first_key(text: &[u8]) -> Option<usize> {
+fn first_key(text: &[u8]) -> Option<usize> {
     let mut from = 0;
     loop {
         let equals = find_either(text, from, b'=', b'=')?;
-        let start = equals - text[..equals].iter().rev().take_while(|b| is_key_byte(**b)).count();
+        let start = key_start(text, equals);
         if start > 0 && text[start - 1] == b' ' && text[start].is_ascii_alphabetic() {
             return Some(start);
         }
         from = equals + 1;
     }
+}
+
+/// The same, unless that key stands in brackets or quotes, as in Java's
+/// `ResourceID{name='a', namespace='b'}`.
+#[inline]
+pub fn first_outer_key(text: &[u8]) -> Option<usize> {
+    let equals = position(text, b'=', b'=')?;
+    let opens_bracket = text[..key_start(text, equals)].ends_with(b"{");
+    if opens_bracket && find_either(text, equals, b'}', b'}') == Some(text.len() - 1) {
+        return None;
+    }
+    let start = first_key(text)?;
+    let count = |open, close| {
+        let steps =
+            text[..start].iter().map(|&b| u8::from(b == open).wrapping_sub(u8::from(b == close)));
+        steps.fold(0, u8::wrapping_add)
+    };
+    let depths = [count(b'{', b'}'), count(b'(', b')'), count(b'[', b']'), count(b'"', 0) % 2];
+    (depths == [0; 4]).then_some(start)
+}
+
+fn key_start(text: &[u8], equals: usize) -> usize {
+    equals - text[..equals].iter().rev().take_while(|b| is_key_byte(**b)).count()
 }
 
 pub fn starts_with_key(text: &[u8]) -> bool {

@@ -306,15 +306,16 @@ fn by_minute<const N: usize>(
     minute: fn(&[u8]) -> Parsed<'_, Micros>,
 ) -> Parsed<'_, Clock> {
     thread_local! {
-        static LAST: Cell<(u128, Micros)> = const { Cell::new((0, NEVER)) };
-    }
+            // One for each layout, since a wrapper and its line may differ in theirs.
+    static LAST: [Cell<(u128, Micros)>; 3] = const { [const { Cell::new((0, NEVER)) }; 3] };
+        }
     let (head, rest) = input.split_first_chunk::<N>().ok_or(nom::Err::Error(()))?;
     let mut text = [0; 16];
     text[..N].copy_from_slice(head);
-    let (known, mut start) = LAST.get();
+    let (known, mut start) = LAST.with(|last| last[N / 6].get());
     if known != u128::from_le_bytes(text) {
         start = minute(head)?.1;
-        LAST.set((u128::from_le_bytes(text), start));
+        LAST.with(|last| last[N / 6].set((u128::from_le_bytes(text), start)));
     }
     seconds_part(rest).map(|(rest, clock)| (rest, clock.after(start)))
 }
@@ -370,7 +371,7 @@ fn uncommon(text: &[u8]) -> Parsed<'_, Stamp> {
 }
 
 fn time_of_day(input: &[u8]) -> Parsed<'_, Stamp> {
-    let (rest, clock) = clock(input)?;
+    let (rest, clock) = by_minute::<5>(input, hour_and_minute)?;
     Ok((rest, clock.stamp(Known::TimeOfDay, 0)))
 }
 

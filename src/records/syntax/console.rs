@@ -1,9 +1,10 @@
 //! Text that starts with a time and a level: zap's console, tracing, Python, Java, capnslog, zerolog.
 
+use super::headers::{Headers, Next};
 use super::tracing;
 use crate::records::contexts::{Context, Contexts};
 use crate::records::json::Members;
-use crate::records::pairs::{Pairs, first_key, spaced_pairs, starts_with_key};
+use crate::records::pairs::{Pairs, first_outer_key, spaced_pairs, starts_with_key};
 use crate::records::text::{contains, find_either, first_word, split_once};
 use crate::records::{Level, Record, Stamp, Syntax, Value};
 
@@ -26,6 +27,7 @@ pub fn parse<'a>(
     after_time: &'a [u8],
     record: &mut Record<'a>,
     contexts: &Contexts,
+    headers: &mut Headers,
 ) -> Option<bool> {
     if let [b'\t', rest @ ..] = after_time
         && let Some((level, rest)) = split_once(rest, b'\t')
@@ -35,8 +37,26 @@ pub fn parse<'a>(
         return Some(parse_tabbed(rest, record, contexts));
     }
     let rest = find_level(after_time.trim_ascii_start(), record)?;
-    parse_spaced(rest, record, contexts);
+    let (rest, next) = after_level(rest, record);
+    headers.remember(after_time, rest, record, next);
+    parse_message(rest, next, record, contexts);
     Some(true)
+}
+
+/// Parses what follows the time if it starts with a known header, and says whether it does.
+#[inline(always)]
+pub fn parse_known<'a>(
+    after_time: &'a [u8],
+    record: &mut Record<'a>,
+    contexts: &Contexts,
+    headers: &Headers,
+) -> bool {
+    let Some((mut rest, mut next)) = headers.step_over(after_time, record) else { return false };
+    if next == Next::Origin {
+        (rest, next) = skip_origin(rest, record);
+    }
+    parse_message(rest, next, record, contexts);
+    true
 }
 
 /// A header in one pair of brackets: env_logger's `[time LEVEL target]`, Serilog's `[time LVL]`.
@@ -151,22 +171,28 @@ fn find_level<'a>(mut text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8
     None
 }
 
-/// What follows the level where blanks separate the parts.
-fn parse_spaced<'a>(mut rest: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) {
+/// The rest of the header, where blanks separate its parts.
+fn after_level<'a>(rest: &'a [u8], record: &mut Record<'a>) -> (&'a [u8], Next) {
     record.syntax = Syntax::Text;
-    if record.logger.is_empty() {
-        if let Some(message) = tracing::spans_and_target(rest, record) {
-            return split_trailing_pairs(message, record);
-        }
-        rest = skip_origin(rest, record);
+    if !record.logger.is_empty() {
+        return (rest, Next::Message);
+    }
+    match tracing::spans_and_target(rest, record) {
+        Some(message) => (message, Next::Pairs),
+        None => skip_origin(rest, record),
+    }
+}
+
+fn parse_message<'a>(mut rest: &'a [u8], next: Next, record: &mut Record<'a>, contexts: &Contexts) {
+    if next == Next::Pairs {
+        return split_trailing_pairs(rest, record);
     }
     rest = after_logback_pairs(rest, record).unwrap_or(rest);
     rest = rest.strip_prefix(b"- ").or_else(|| rest.strip_prefix(b"| ")).unwrap_or(rest);
     // zap's console after its tabs became blanks.
     if rest.ends_with(b"}") {
-        for at in
-            memchr::memchr_iter(b'{', rest).filter(|&at| at > 0 && rest[at - 1] <= b' ').take(4)
-        {
+        let braces = std::iter::successors(Some(0), |&at| find_either(rest, at + 1, b'{', b'{'));
+        for at in braces.filter(|&at| at > 0 && rest[at - 1] <= b' ').take(4) {
             let spaced = contains(&rest[at..], b"\": ");
             if spaced && add_json(&rest[at..], record, contexts) {
                 record.syntax = Syntax::ZapConsole;
@@ -190,7 +216,7 @@ fn after_logback_pairs<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&'
 }
 
 /// Skips the thread, logger and caller that stand between level and message.
-fn skip_origin<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> &'a [u8] {
+fn skip_origin<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> (&'a [u8], Next) {
     for _ in 0..6 {
         if let Some((inside, next)) = bracketed(rest) {
             if inside.contains(&b'=') {
@@ -219,10 +245,10 @@ fn skip_origin<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> &'a [u8] {
             || next.starts_with(b"> ")
             || next.starts_with(b"-- ");
         let padded = rest.len() - word.len() - next.len() > 1;
-        let dotted = word[..word.len() - 1].contains(&b'.')
-            && word.first().is_some_and(u8::is_ascii_lowercase);
+        let dotted = word.first().is_some_and(u8::is_ascii_lowercase)
+            && word[..word.len() - 1].contains(&b'.');
         if matches!(word, b"-" | b":" | b">" | b"|") {
-            return next;
+            return (next, Next::Message);
         }
         if word == b"---" || next.starts_with(b"--- ") || is_caller(word) {
             rest = next;
@@ -232,23 +258,11 @@ fn skip_origin<'a>(mut rest: &'a [u8], record: &mut Record<'a>) -> &'a [u8] {
             break;
         }
     }
-    rest
+    (rest, Next::Origin)
 }
 
 fn split_trailing_pairs<'a>(text: &'a [u8], record: &mut Record<'a>) {
-    // Pairs inside brackets, as in Java's `ResourceID{name='a', namespace='b'}`, belong to the message.
-    let depth = |head: &[u8]| {
-        let count = |open, close| {
-            head.iter()
-                .map(|&b| u8::from(b == open).wrapping_sub(u8::from(b == close)))
-                .fold(0, u8::wrapping_add)
-        };
-        count(b'{', b'}') != 0
-            || count(b'(', b')') != 0
-            || count(b'[', b']') != 0
-            || count(b'"', 0) % 2 == 1
-    };
-    let start = first_key(text).filter(|&at| !depth(&text[..at]));
+    let start = first_outer_key(text);
     record.message = Value::bare(text[..start.unwrap_or(text.len())].trim_ascii_end());
     if let Some(start) = start {
         record.fields.extend(spaced_pairs(&text[start..]));

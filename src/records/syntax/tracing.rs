@@ -9,7 +9,7 @@ pub fn spans_and_target<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&
     let mut rest = text;
     let mut in_spans = false;
     while let Some(mark) = find_either(rest, 0, b'{', b':').filter(|&mark| mark < 48) {
-        if rest[mark] == b'{' && starts_with_key(&rest[mark + 1..]) {
+        if rest[mark] == b'{' && starts_with_key(&rest[mark + 1..]) && is_span_name(&rest[..mark]) {
             let Some(close) = span_end(rest, mark) else { break };
             record.fields.extend(spaced_pairs(&rest[mark + 1..close]));
             rest = &rest[close + 2..];
@@ -37,6 +37,12 @@ pub fn spans_and_target<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&
         return Some(message);
     }
     in_spans.then_some(rest)
+}
+
+/// A name may have blanks, but a thread or logger before a message is none.
+fn is_span_name(name: &[u8]) -> bool {
+    !name.contains(&b' ')
+        || name.iter().all(|b| b.is_ascii_alphabetic() || matches!(b, b' ' | b'_'))
 }
 
 fn span_end(text: &[u8], mut from: usize) -> Option<usize> {
