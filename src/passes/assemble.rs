@@ -333,7 +333,7 @@ impl Assembler {
                     .iter()
                     .rposition(|parent| parent.track == track)
                     .and_then(|at| parents.remove(at));
-                *recent = (goes_on && !own.tentative).then_some(Recent {
+                let parent = (goes_on && !own.tentative).then_some(Recent {
                     track,
                     time: line.start,
                     guessed: subject.guessed,
@@ -343,7 +343,8 @@ impl Assembler {
                             before.opened && line.start - before.time <= PAUSE
                         }),
                 });
-                if let Some(parent) = *recent {
+                *recent = parent;
+                if let Some(parent) = parent {
                     if parents.len() == MOST_PARENTS {
                         parents.pop_front();
                     }

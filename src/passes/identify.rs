@@ -25,6 +25,7 @@ const MOST_FRAMES: usize = 1 << 14;
 pub struct Said<'a> {
     pub marks: Marks,
     pub writes: bool,
+    pub by_prefix: Option<&'a Captured>,
     pub by_message: Option<&'a Captured>,
     pub by_logger: Option<&'a Captured>,
     pub is_minor_logger: bool,
@@ -245,7 +246,7 @@ impl Interpreter<'_> {
         let in_error = error
             .filter(|_| !is_named)
             .and_then(|error| self.memory.error(error, &[], profiles).1.captured.clone());
-        let sources = [said.by_message, in_error.as_deref(), said.by_logger];
+        let sources = [said.by_prefix, said.by_message, in_error.as_deref(), said.by_logger];
         let by_rule = |guessed| {
             sources.iter().find_map(|&captured| {
                 captured?.object.as_ref().filter(|object| object.guessed == guessed)

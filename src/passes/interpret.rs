@@ -72,7 +72,13 @@ impl Sink for Interpreter<'_> {
         if !record.fields.is_empty() {
             fields.sort(record, self.memory, profiles);
         }
-        let Meaning { mut wording, mut captured } = self.memory.message(record.message, profiles);
+        let mut message = record.message;
+        let by_prefix = if message.raw.starts_with(b"[") {
+            self.memory.take_prefix(&mut message, profiles)
+        } else {
+            None
+        };
+        let Meaning { mut wording, mut captured } = self.memory.message(message, profiles);
         if wording.marks.contains(Marks::ASIDE) && captured.is_none() {
             captured = self.captured_in_event(record);
         }
@@ -98,6 +104,7 @@ impl Sink for Interpreter<'_> {
         let said = Said {
             marks,
             writes: wording.writes,
+            by_prefix: by_prefix.as_deref(),
             by_message: captured.as_deref(),
             by_logger: by_logger.as_deref(),
             is_minor_logger: logger_marks.contains(Marks::MINOR),
@@ -107,7 +114,7 @@ impl Sink for Interpreter<'_> {
             && wording.may_have_word(subject.name_word)
         {
             let name = self.batch.text(subject.name);
-            wording = self.memory.without_name(record.message, name, profiles).unwrap_or(wording);
+            wording = self.memory.without_name(message, name, profiles).unwrap_or(wording);
         }
         let mut line = line_of(marks, &fields.sums, &wording);
         line.line = place.line;
@@ -117,7 +124,7 @@ impl Sink for Interpreter<'_> {
             line.version = short(xxh3_64(&captured.version));
         }
         if failed {
-            let error = fields.error.map_or(record.message, |field| field.value);
+            let error = fields.error.map_or(message, |field| field.value);
             line.marks |= self.failure(error, subject);
         }
         if subject.is_some() && (fields.has_details() || captured.is_some()) {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::event::ClueKind;
 use super::naming::Named;
 use super::wording::{Wording, mix};
@@ -24,18 +26,24 @@ pub struct Captured {
 
 #[derive(Debug, Default)]
 pub struct OwnedName {
-    parts: [Bytes; 3],
+    /// Kind, namespace and name, in place, since each pointer costs a wait for memory.
+    text: SmallVec<[u8; 32]>,
+    starts: [u32; 2],
     /// It counts only if the line names no other object.
     pub guessed: bool,
 }
 
 impl OwnedName {
     fn new(named: Named<'_>, guessed: bool) -> Self {
-        Self { parts: [named.kind, named.namespace, named.name].map(Bytes::from), guessed }
+        let Named { kind, namespace, name } = named;
+        let starts = [kind.len(), kind.len() + namespace.len()].map(|start| start as u32);
+        Self { text: kind.iter().chain(namespace).chain(name).copied().collect(), starts, guessed }
     }
 
     pub fn named(&self) -> Named<'_> {
-        Named { kind: &self.parts[0], namespace: &self.parts[1], name: &self.parts[2] }
+        let (head, name) = self.text.split_at(self.starts[1] as usize);
+        let (kind, namespace) = head.split_at(self.starts[0] as usize);
+        Named { kind, namespace, name }
     }
 }
 

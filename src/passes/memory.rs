@@ -9,10 +9,11 @@ use smallvec::SmallVec;
 
 use super::meaning::{Captured, Key, Meaning, apply, classify_key, read};
 use super::naming::{self, Guess, Named};
+use super::prefetch::prefetch;
 use super::tokens::{durations, shape};
 use super::wording::{Form, MaskedError, Wording, mix};
 use crate::profiles::{Marks, Profiles};
-use crate::records::text::{contains, fingerprint, start_in};
+use crate::records::text::{contains, fingerprint, position, start_in};
 use crate::records::{Shape, Value};
 
 /// Answers kept before a memory starts afresh.
@@ -24,8 +25,9 @@ enum Way {
     Fixed(Meaning),
     /// No rule fits any of them.
     Filled(Form),
-    /// By the rules, and apart from these durations.
-    Ruled(SmallVec<[Range<usize>; 1]>),
+    /// By the rules, and apart from these durations. Most such shapes stand for few texts, so
+    /// the last one's key and meaning are at hand.
+    Ruled(SmallVec<[Range<u32>; 2]>, (u64, Meaning)),
     /// Their digits move once their escapes are decoded.
     Decoded,
 }
@@ -40,6 +42,7 @@ pub struct Memory {
     values: HashMap<u64, Way>,
     ruled: HashMap<u64, Meaning>,
     loggers: HashMap<u64, (Marks, Option<Rc<Captured>>)>,
+    prefixes: HashMap<u64, Option<Rc<Captured>>>,
     errors: HashMap<u64, Rc<(MaskedError, Meaning)>>,
     guesses: HashMap<u64, Option<Places>>,
 }
@@ -54,7 +57,7 @@ fn recall<T: Clone>(memory: &mut HashMap<u64, T>, key: u64, work: impl FnOnce() 
 
 #[cold]
 #[inline(never)]
-fn remember<T>(memory: &mut HashMap<u64, T>, key: u64, work: impl FnOnce() -> T) -> &T {
+fn remember<T>(memory: &mut HashMap<u64, T>, key: u64, work: impl FnOnce() -> T) -> &mut T {
     if memory.len() >= REMEMBERED {
         memory.clear();
     }
@@ -80,16 +83,17 @@ impl Way {
         } else if is_ruleless() {
             Self::Filled(Form::of(text.raw, &[], profiles))
         } else {
-            Self::Ruled(durations(text.raw).collect())
+            let durations = durations(text.raw).map(|at| at.start as u32..at.end as u32);
+            Self::Ruled(durations.collect(), Default::default())
         }
     }
 }
 
 impl Memory {
     pub fn new(serial: u64) -> Self {
-        let (messages, values, ruled, loggers, errors, guesses) = Default::default();
+        let (messages, values, ruled, loggers, prefixes, errors, guesses) = Default::default();
         let keys = Box::new([[(0, Key::default()); 2]; 256]);
-        Self { serial, keys, messages, values, ruled, loggers, errors, guesses }
+        Self { serial, keys, messages, values, ruled, loggers, prefixes, errors, guesses }
     }
 
     #[inline(always)]
@@ -108,7 +112,7 @@ impl Memory {
     #[inline(always)]
     pub fn message(&mut self, message: Value<'_>, profiles: &Profiles) -> Meaning {
         let key = shape_of(message);
-        let way = match self.messages.get(&key) {
+        let way = match self.messages.get_mut(&key) {
             Some(way) => way,
             None => remember(&mut self.messages, key, || {
                 let read = |text: &[u8]| read(text, &[], &profiles.lines, profiles);
@@ -118,9 +122,29 @@ impl Memory {
         match way {
             Way::Fixed(meaning) => meaning.clone(),
             Way::Filled(form) => Meaning { wording: form.fill(message.raw), captured: None },
-            Way::Ruled(durations) => by_rules(&mut self.ruled, message.raw, durations, profiles),
+            Way::Ruled(durations, last) => {
+                by_rules(&mut self.ruled, last, message.raw, durations, profiles)
+            }
             Way::Decoded => self.decoded_message(message, profiles),
         }
+    }
+
+    /// Takes off a prefix such as `[shop/web] ` if a rule finds no more in it than the object, so
+    /// that all objects share what is remembered of the rest.
+    #[inline(never)]
+    pub fn take_prefix(
+        &mut self,
+        message: &mut Value<'_>,
+        profiles: &Profiles,
+    ) -> Option<Rc<Captured>> {
+        let (prefix, rest) =
+            message.raw.split_at_checked(position(message.raw, b']', b' ')? + 2)?;
+        let captured = recall(&mut self.prefixes, fingerprint(prefix), || {
+            let (marks, captured, skip) = apply(&profiles.lines, prefix);
+            captured.filter(|_| marks.is_empty() && skip == prefix.len())
+        })?;
+        message.raw = rest;
+        Some(captured)
     }
 
     #[inline(never)]
@@ -155,7 +179,7 @@ impl Memory {
     #[inline(always)]
     pub fn value(&mut self, value: Value<'_>, profiles: &Profiles) -> Wording {
         let key = shape_of(value);
-        let way = match self.values.get(&key) {
+        let way = match self.values.get_mut(&key) {
             Some(way) => way,
             None => remember(&mut self.values, key, || {
                 let read = |text: &[u8]| Meaning {
@@ -212,24 +236,26 @@ impl Memory {
 /// "Done in 12ms" means what "Done in 0s" does, unless a rule takes a value out of it.
 fn by_rules(
     memory: &mut HashMap<u64, Meaning>,
+    last: &mut (u64, Meaning),
     text: &[u8],
-    durations: &[Range<usize>],
+    durations: &[Range<u32>],
     profiles: &Profiles,
 ) -> Meaning {
     let steady = || {
-        let starts = std::iter::once(0).chain(durations.iter().map(|duration| duration.end));
-        let ends = durations.iter().map(|duration| duration.start).chain([text.len()]);
+        let starts = std::iter::once(0).chain(durations.iter().map(|at| at.end as usize));
+        let ends = durations.iter().map(|at| at.start as usize).chain([text.len()]);
         starts.zip(ends).map(|(start, end)| text.get(start..end).unwrap_or_default())
     };
     let read = |text: &[u8]| read(text, &[], &profiles.lines, profiles);
-    if !durations.is_empty() {
-        let key = steady().map(fingerprint).fold(0, mix);
-        let meaning = recall(memory, key, || read(&steady().collect::<Vec<_>>().join(&b"0s"[..])));
-        if !meaning.captured.as_deref().is_some_and(Captured::has_values) {
-            return meaning;
-        }
+    let key = steady().map(fingerprint).fold(0, mix);
+    if last.0 != key {
+        *last = (key, recall(memory, key, || read(&steady().collect::<Vec<_>>().join(&b"0s"[..]))));
     }
-    recall(memory, fingerprint(text), || read(text))
+    last.1.captured.iter().for_each(|captured| prefetch(Rc::as_ptr(captured)));
+    if !durations.is_empty() && last.1.captured.as_deref().is_some_and(Captured::has_values) {
+        return recall(memory, fingerprint(text), || read(text));
+    }
+    last.1.clone()
 }
 
 #[cfg(test)]
