@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::passes::Outcome;
+use crate::passes::{Outcome, Pass};
 use crate::report::Basis;
 use crate::timelines::Run;
 
@@ -12,7 +12,7 @@ const LOG_LEVELS: &str = "controller-runtime logs its passes at --zap-log-level=
 /// No note depends on another workload, so that shards give the same ones.
 pub(crate) fn of(run: &Run) -> BTreeSet<String> {
     let mut notes = BTreeSet::new();
-    let mut with_successes = BTreeSet::new();
+    let mut with_successes = foldhash::HashSet::default();
     for of_controller in run.timelines.chunk_by(|a, b| Arc::ptr_eq(&a.habits, &b.habits)) {
         let timeline = &of_controller[0];
         if timeline.habits.successes > 0 || timeline.proof.is_some() {
@@ -27,12 +27,8 @@ pub(crate) fn of(run: &Run) -> BTreeSet<String> {
             notes.insert(format!("zap's sampler dropped lines of {}, so its counts are lower bounds; --zap-log-level=2 turns sampling off.", name()));
         }
         let is_repeated = |timeline: &crate::timelines::Timeline| {
-            timeline
-                .passes
-                .iter()
-                .filter(|pass| pass.outcome == Outcome::Noop(Basis::Repeated))
-                .nth(5)
-                .is_some()
+            let is_repeat = |pass: &&Pass| pass.outcome == Outcome::Noop(Basis::Repeated);
+            timeline.passes.len() > 5 && timeline.passes.iter().filter(is_repeat).nth(5).is_some()
         };
         if !timeline.habits.tells_change && of_controller.iter().any(is_repeated) {
             notes.insert(format!("The passes of {} never say whether they changed anything, so a pass that repeats the one before counts as a no-op; --audit can prove it.", name()));

@@ -34,6 +34,11 @@ impl Settings {
             .rfind(|(selector, _)| selector.selects(controller, object))
             .map_or(&self.thresholds, |(_, thresholds)| thresholds)
     }
+
+    /// The limits of each scope, and those outside all scopes.
+    pub(crate) fn all_thresholds(&self) -> impl Iterator<Item = &Thresholds> {
+        self.scopes.iter().map(|(_, thresholds)| thresholds).chain([&self.thresholds])
+    }
 }
 
 /// Selects objects by globs. A part that is `None` selects everything.

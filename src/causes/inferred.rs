@@ -4,9 +4,10 @@ use super::cause::{Cause, HINT_FOR_CONFLICTS, HINT_FOR_FLAPPING};
 use super::stated;
 use super::timing::Timing;
 use crate::kinds::Kind;
+use crate::passes::Pass;
 use crate::profiles::Marks;
 use crate::report::{CauseBasis, Finding, Trigger, span};
-use crate::timelines::Timeline;
+use crate::timelines::{Timeline, count_each};
 
 /// Seconds from which a regular pace is taken for a resync, even if it misses a beat.
 const RESYNC: f64 = 50.0;
@@ -66,9 +67,10 @@ fn flapping(timeline: &Timeline) -> Cause {
 
 fn repeating(kind: Kind, timing: &Timing<'_>) -> Cause {
     let passes = timing.passes;
-    let wrote = passes.iter().filter(|pass| pass.has(Marks::WROTE)).count();
-    let settled =
-        passes.windows(2).filter(|pair| pair[0].has(Marks::WROTE) && pair[1].is_noop()).count();
+    let [wrote, settled] = count_each(passes.len(), |at| {
+        let wrote = passes[at].has(Marks::WROTE);
+        [wrote, wrote && passes.get(at + 1).is_some_and(Pass::is_noop)]
+    });
     let every = span(timing.period.unwrap_or(timing.gap));
     if settled >= 5 && 4 * settled >= passes.len() {
         let sentence = "another writer undoes the controller's write: a pass writes, the next finds nothing to do, and then the same write is needed again; --audit names both writers";

@@ -87,6 +87,9 @@ pub fn apply_rate(timeline: &Timeline, limits: &Thresholds, findings: &mut Vec<F
 
 /// A finding for each controller whose share of no-op passes is over `--max-noop-ratio`.
 pub fn over_ratio(timelines: &[Timeline], settings: &Settings) -> Vec<Finding> {
+    if settings.all_thresholds().all(|limits| limits.max_noop_ratio.is_none()) {
+        return Vec::new();
+    }
     let mut controllers: IndexMap<_, Vec<&Timeline>> = IndexMap::new();
     for timeline in timelines.iter().filter(|timeline| !timeline.passes.is_empty()) {
         if let Some(budget) = settings

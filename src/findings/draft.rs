@@ -1,5 +1,6 @@
 //! What all detectors share: when a loop is still going, how bad it is, and its evidence.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::id;
@@ -9,7 +10,7 @@ use crate::records::time::{seconds, to_datetime};
 use crate::records::{Micros, SECOND};
 use crate::report::{Basis, Evidence, Finding, ObjectRef, Severity, Strip, span};
 use crate::settings::Thresholds;
-use crate::timelines::{Rhythm, Timeline, rounded};
+use crate::timelines::{PASSES, Rhythm, Timeline, count_each, in_pieces, rounded};
 
 const SLICES: usize = 120;
 const QUOTED: usize = 4;
@@ -108,15 +109,16 @@ impl Finding {
 
     /// Adds the rate of no-ops among `passes`, and the basis on which most of them were judged.
     pub(super) fn with_noops(self, passes: &[Pass]) -> Self {
-        let count =
-            |basis| passes.iter().filter(|pass| pass.outcome == Outcome::Noop(basis)).count();
-        let counts =
-            [Basis::Repeated, Basis::Stated, Basis::Audit].map(|basis| (basis, count(basis)));
-        let noops: usize = counts.iter().map(|(_, count)| count).sum();
+        const BASES: [Basis; 3] = [Basis::Repeated, Basis::Stated, Basis::Audit];
+        let counts = count_each(passes.len(), |at| {
+            BASES.map(|basis| passes[at].outcome == Outcome::Noop(basis))
+        });
+        let noops: usize = counts.iter().sum();
         let (start, end) = span_of(passes);
         Self {
-            basis: counts
+            basis: BASES
                 .into_iter()
+                .zip(counts)
                 .max_by_key(|(_, count)| *count)
                 .filter(|_| noops > 0)
                 .map(|(basis, _)| basis),
@@ -177,30 +179,38 @@ impl Timeline {
             Outcome::Error => 3,
         };
         let flaps = kind == Kind::Flapping;
-        let passes = self
-            .passes
-            .iter()
-            .filter(|pass| pass.is_timed() && !(flaps && pass.outcome == Outcome::Error));
-        let passes = passes.map(|pass| (pass.start, rank(pass)));
+        let passes = |range: Range<usize>| {
+            (self.passes[range].iter())
+                .filter(move |pass| pass.is_timed() && !(flaps && pass.outcome == Outcome::Error))
+                .map(move |pass| (pass.start, rank(pass)))
+        };
         let failures = self
             .failures
             .iter()
             .filter(|_| self.passes.is_empty() && !flaps)
             .map(|failure| (failure.time, 3));
         let changes = self.changes.iter().filter(|_| flaps).map(|change| (change.time, 2));
-        let marks = passes.chain(failures).chain(changes);
-        let start = marks.clone().map(|(time, _)| time).min()?;
+        let (others, all) = (failures.chain(changes), 0..self.passes.len());
+        let start =
+            passes(all.clone()).take(1).chain(others.clone()).map(|(time, _)| time).min()?;
         let end = self.log.end.max(start + 1);
-        let mut slices = [0; SLICES];
         let per_slice = SLICES as f64 / (end - start) as f64;
-        for (time, rank) in marks {
-            let slice = &mut slices[(((time - start) as f64 * per_slice) as usize).min(SLICES - 1)];
-            *slice = rank.max(*slice);
-        }
+        let mark = |slices: &mut [u8; SLICES], (time, rank): (Micros, u8)| {
+            let at = usize::from(((time - start) as f64 * per_slice) as u8).min(SLICES - 1);
+            slices[at] = rank.max(slices[at]);
+        };
+        let scan = |range| {
+            let mut slices = [0; SLICES];
+            passes(range).for_each(|pass| mark(&mut slices, pass));
+            slices
+        };
+        let mut slices =
+            in_pieces(all, PASSES, &scan, &|a, b| std::array::from_fn(|at| a[at].max(b[at])));
+        others.for_each(|other| mark(&mut slices, other));
         Some(Strip {
             start: to_datetime(start)?,
             end: to_datetime(end)?,
-            slices: slices.iter().map(|&rank| ['.', 'n', 'c', 'e'][rank]).collect(),
+            slices: slices.iter().map(|&rank| ['.', 'n', 'c', 'e'][usize::from(rank)]).collect(),
         })
     }
 }

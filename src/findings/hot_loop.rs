@@ -10,7 +10,7 @@ use crate::records::time::seconds;
 use crate::records::{Micros, SECOND};
 use crate::report::{Finding, span};
 use crate::settings::Thresholds;
-use crate::timelines::{Rhythm, Timeline, median, rounded};
+use crate::timelines::{Rhythm, Timeline, count_each, rounded};
 
 /// Without an object's name, a burst over many objects looks the same for a while.
 const NAMELESS_SPAN: Micros = 30 * SECOND;
@@ -20,6 +20,9 @@ const CONVERGES_WITHIN: Micros = 60 * SECOND;
 /// The stretches of the timeline's passes that are hot loops.
 pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Range<usize>> {
     let passes = &timeline.passes;
+    if passes.len() < limits.hot_passes {
+        return Vec::new();
+    }
     let longest_gap = micros(limits.hot_gap) * 5 / 4;
     let mut episodes: Vec<Range<usize>> = Vec::new();
     let mut end = 0;
@@ -48,9 +51,15 @@ pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Range<usize>> {
 fn is_hot(timeline: &Timeline, range: &Range<usize>, limits: &Thresholds) -> bool {
     let run = &timeline.passes[range.clone()];
     let (start, end) = span_of(run);
-    let mut gaps: Vec<_> = run.windows(2).map(|pair| pair[1].start - pair[0].start).collect();
-    let is_fast = median(&mut gaps).is_some_and(|gap| gap <= micros(limits.hot_gap) * 21 / 20);
-    let failed = run.iter().filter(|pass| pass.outcome == Outcome::Error).count();
+    let longest_gap = micros(limits.hot_gap) * 21 / 20;
+    let [short_gaps, failed] = count_each(run.len(), |at| {
+        [
+            at > 0 && run[at].start - run[at - 1].start <= longest_gap,
+            run[at].outcome == Outcome::Error,
+        ]
+    });
+    // The median gap is short.
+    let is_fast = 2 * short_gaps >= run.len() - 1;
     let is_novel = |at: &usize| {
         let pass = &run[*at];
         pass.has(Marks::ADVANCED)

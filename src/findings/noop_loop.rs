@@ -10,7 +10,7 @@ use crate::records::time::seconds;
 use crate::records::{Micros, SECOND};
 use crate::report::{Basis, Finding, Severity, plural, span};
 use crate::settings::Thresholds;
-use crate::timelines::{Rhythm, Timeline, median};
+use crate::timelines::{Rhythm, Timeline, count_each, median};
 
 /// A few bursts, however many passes each has, are no loop.
 const FEWEST_BEATS: usize = 4;
@@ -22,6 +22,7 @@ pub const HINT: &str = "Find what queues the object: a short RequeueAfter, or a 
 struct Episode {
     range: Range<usize>,
     noops: usize,
+    rhythm: Option<Rhythm>,
     ongoing: bool,
     severity: Severity,
 }
@@ -29,26 +30,27 @@ struct Episode {
 /// `hot` are the stretches that a hot loop already accounts for.
 pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) -> Option<Finding> {
     let passes = &timeline.passes;
-    let is_hot = |range: &Range<usize>| {
+    if passes.len() < limits.noop_passes {
+        return None;
+    }
+    let hot_passes = |range: &Range<usize>| {
         let from = hot.partition_point(|hot| hot.end <= range.start);
         let overlapping = hot[from..].iter().take_while(|hot| hot.start < range.end);
-        2 * overlapping
-            .map(|hot| hot.end.min(range.end) - hot.start.max(range.start))
-            .sum::<usize>()
-            >= range.len()
+        overlapping.map(|hot| hot.end.min(range.end) - hot.start.max(range.start)).sum::<usize>()
     };
-    let episodes = quiet_runs(passes, limits).flat_map(|run| {
+    let is_hot = |range: &Range<usize>| 2 * hot_passes(range) >= range.len();
+    let runs = quiet_runs(passes, limits).filter(|run| hot_passes(run) < run.len());
+    let episodes = runs.flat_map(|run| {
         let whole = run.len();
         let stretches = at_one_pace(passes, run).into_iter().filter(|range| !is_hot(range));
         stretches.filter_map(move |range| episode(timeline, range, whole, limits))
     });
     let (episode, among) =
         worst_of(episodes, |episode| (episode.severity, episode.ongoing, episode.noops))?;
-    let Episode { range, noops, ongoing, severity } = episode;
+    let Episode { range, noops, rhythm, ongoing, severity } = episode;
 
     let run = &passes[range];
     let (start, end) = span_of(run);
-    let rhythm = Rhythm::of(starts(run), timeline.log.whole_seconds);
     let pace = match rhythm {
         Some(Rhythm { period, missed_beats: 0, .. }) => format!("one every {}", span(period)),
         Some(Rhythm { period, missed_beats, .. }) => {
@@ -176,13 +178,15 @@ fn episode(
     limits: &Thresholds,
 ) -> Option<Episode> {
     let run = &timeline.passes[range.clone()];
-    let noops = run.iter().filter(|pass| pass.is_noop()).count();
+    let [noops, guessed] = count_each(run.len(), |at| {
+        [run[at].is_noop(), run[at].outcome == Outcome::Noop(Basis::Repeated)]
+    });
     let (start, end) = span_of(run);
     if noops < limits.noop_passes || end - start < micros(limits.noop_span) {
         return None;
     }
     let mut gaps = Rhythm::gaps(starts(run));
-    let rhythm = Rhythm::of(starts(run), timeline.log.whole_seconds);
+    let rhythm = Rhythm::of_gaps(&mut gaps, timeline.log.whole_seconds);
     if gaps.len() + 1 < FEWEST_BEATS.min(limits.noop_passes)
         || (timeline.object.is_none() && rhythm.is_none())
     {
@@ -190,13 +194,8 @@ fn episode(
     }
     let in_short_gaps: Micros = gaps.iter().filter(|&&gap| gap < micros(limits.noop_gap)).sum();
     // An uneven pace is judged by its longer gaps, so that the verdict holds wherever the log is cut.
-    gaps.sort_unstable();
-    let pace = gaps
-        .get(gaps.len() * 3 / 4)
-        .filter(|_| rhythm.is_none())
-        .or(gaps.get(gaps.len() / 2))
-        .copied()
-        .unwrap_or(0);
+    let rank = if rhythm.is_none() { gaps.len() * 3 / 4 } else { gaps.len() / 2 };
+    let pace = if gaps.is_empty() { 0 } else { *gaps.select_nth_unstable(rank).1 };
     let ongoing =
         timeline.passes[range.end..].iter().take(3).all(|pass| pass.outcome != Outcome::Changed)
             && timeline.ends_within_three(end, pace);
@@ -209,8 +208,7 @@ fn episode(
     };
     let may_be_chance =
         if 2 * run.len() < whole { !beats_fill(0.9) } else { !ongoing && !beats_fill(0.75) };
-    let is_guessed = run.iter().any(|pass| pass.outcome == Outcome::Noop(Basis::Repeated));
-    if may_be_chance && is_guessed && noops < CHANCE_CLUSTER * limits.noop_passes {
+    if may_be_chance && guessed > 0 && noops < CHANCE_CLUSTER * limits.noop_passes {
         return None;
     }
     // With no object to watch, a controller can only poll, as Karpenter's do.
@@ -220,5 +218,5 @@ fn episode(
     } else {
         beats_fill(0.75).then_some(Severity::Info)?
     };
-    Some(Episode { range, noops, ongoing, severity })
+    Some(Episode { range, noops, rhythm, ongoing, severity })
 }

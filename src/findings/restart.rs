@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::draft::{blank, length};
 use super::pod_status::{self, Status, pod_ref};
 use crate::kinds::Kind;
@@ -19,6 +21,8 @@ const SHORT_LIFE: Micros = 15 * 60 * SECOND;
 const LAST_MOMENTS: Micros = 10 * SECOND;
 /// A guess, which gives way to an exit code.
 const SILENT_END: &str = "without a word, as when a process is killed";
+/// Fewer containers than this are not worth a thread.
+const CONTAINERS: usize = 64;
 
 /// What the logs or the status tell of a container's latest restart.
 #[derive(Default)]
@@ -47,7 +51,8 @@ pub fn detect(run: &Run, settings: &Settings) -> Vec<Finding> {
     }
     pairs.extend(unmatched.into_values().map(|status| (None, Some(status))));
     pairs
-        .into_iter()
+        .into_par_iter()
+        .with_min_len(CONTAINERS)
         .filter_map(|(container, status)| finding(container, status, settings))
         .collect()
 }

@@ -1,5 +1,7 @@
 //! `stuck`: a pass that never reaches its usual end.
 
+use smallvec::SmallVec;
+
 use super::draft::{length, micros, severity};
 use crate::kinds::Kind;
 use crate::passes::{Outcome, Pass};
@@ -22,10 +24,11 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<Finding> {
     let next_end = |pass: &Pass| ends.partition_point(|&end| end < pass.start);
     let (first, last) = (next_end(timeline.passes.first()?), next_end(timeline.passes.last()?));
     let exits = ends[first..].iter().take(last - first + 1).chain([&timeline.log.end]);
-    let mut candidates: Vec<_> = exits.filter_map(last_before).collect();
+    let mut candidates: SmallVec<[_; 2]> = exits.filter_map(last_before).collect();
     candidates.dedup_by_key(|(pass, _)| pass.start);
+    let may_be_busy = if timeline.habits.tells_busy { &timeline.passes[..] } else { &[] };
     let busy =
-        timeline.passes.iter().filter(|pass| pass.has(Marks::BUSY)).map(|pass| (pass, pass.end()));
+        may_be_busy.iter().filter(|pass| pass.has(Marks::BUSY)).map(|pass| (pass, pass.end()));
     let hangs = |(pass, until): &(&Pass, i64)| {
         until - pass.start >= limit && pass.is_timed() && is_unfinished(pass, &timeline.habits)
     };

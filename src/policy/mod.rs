@@ -48,7 +48,7 @@ pub struct Policy {
 impl Policy {
     /// The policy of a config, for reports that are made with these settings.
     pub fn new(settings: &Settings, config: &Config) -> anyhow::Result<Self> {
-        let mut limits = settings.scopes.iter().map(|scope| &scope.1).chain([&settings.thresholds]);
+        let mut limits = settings.all_thresholds();
         Ok(Self {
             fail_on: config.fail_on,
             allow_empty: config.allow_empty,

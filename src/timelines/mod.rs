@@ -4,9 +4,13 @@
 mod habits;
 mod join;
 mod lives;
+mod objects;
 mod outcomes;
+mod pieces;
 mod rhythm;
+mod sampling;
 mod select;
+mod text_sort;
 mod workload;
 
 use std::sync::Arc;
@@ -14,6 +18,7 @@ use std::sync::Arc;
 pub(crate) use habits::Habits;
 pub(crate) use join::{Container, Run};
 pub(crate) use lives::{Lifetime, lives};
+pub(crate) use pieces::{PASSES, TIMELINES, count_each, in_pieces};
 pub(crate) use rhythm::{Rhythm, median, rounded};
 pub(crate) use select::select;
 pub(crate) use workload::without_generated_suffix;

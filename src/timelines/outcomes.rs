@@ -1,6 +1,8 @@
 //! Whether each pass changed anything.
 
-use super::{Habits, Timeline};
+use rayon::prelude::*;
+
+use super::{Habits, TIMELINES, Timeline};
 use crate::passes::{Outcome, Pass};
 use crate::profiles::Marks;
 use crate::report::Basis;
@@ -8,7 +10,16 @@ use crate::report::Basis;
 /// How far back a pass is compared.
 const LOOK_BACK: usize = 8;
 
-pub fn judge(timeline: &mut Timeline) {
+/// Judges the timelines of one workload, each by the habits of its controller.
+pub fn judge_all(timelines: &mut [Timeline]) {
+    let habits = Habits::by_family(timelines);
+    timelines.par_chunks_mut(TIMELINES).flatten_iter().for_each(|timeline| {
+        timeline.habits = habits[timeline.family().unwrap_or_default()].clone();
+        judge(timeline);
+    });
+}
+
+fn judge(timeline: &mut Timeline) {
     if timeline.object.is_none() {
         add_bare_failures(timeline);
     }

@@ -5,6 +5,7 @@ use crate::records::{Micros, SECOND};
 
 /// The share of gaps that must fit for a series to be periodic.
 const PERIODIC_SHARE: f64 = 0.7;
+const FEWEST_GAPS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rhythm {
@@ -23,13 +24,13 @@ impl Rhythm {
     pub fn gaps(times: impl Iterator<Item = Micros>) -> Vec<Micros> {
         let mut times = times;
         let Some(mut before) = times.next() else { return Vec::new() };
-        let mut gaps: Vec<_> =
-            times.map(|time| time - std::mem::replace(&mut before, time)).collect();
-        let mean = gaps.iter().sum::<Micros>() / gaps.len().max(1) as Micros;
+        let (first, mut gaps) = (before, Vec::with_capacity(times.size_hint().1.unwrap_or(0)));
+        times.for_each(|time| gaps.push(time - std::mem::replace(&mut before, time)));
+        let mean = (before - first) / gaps.len().max(1) as Micros;
         let burst = (mean / 2).min(3 * SECOND / 2);
-        let beats = gaps.iter().filter(|&&gap| gap > burst).count();
+        let beats = || gaps.iter().filter(|&&gap| gap > burst).count();
         // A hot spell in a long log is no burst around a beat.
-        if mean > SECOND && beats * 50 > gaps.len() {
+        if mean > SECOND && (gaps.len() / 50 + 1..gaps.len()).contains(&beats()) {
             let mut carried = 0;
             gaps.retain_mut(|gap| {
                 carried += *gap;
@@ -45,40 +46,78 @@ impl Rhythm {
 
     /// The rhythm of times in order, if they have one.
     pub fn of(times: impl Iterator<Item = Micros>, whole_seconds: bool) -> Option<Self> {
-        let mut gaps = Self::gaps(times);
-        if gaps.len() < 3 {
-            return None;
-        }
-        let typical = seconds(median(&mut gaps)?);
-        let resolution = if whole_seconds { 1.0 } else { 1e-3 };
-        // Whole seconds hide a faster pace, which shows as count over span.
-        let too_fast = whole_seconds && typical <= 1.0;
-        let tolerances =
-            [1f64, 2.0, 3.0].map(|beats| (0.2 * typical * beats.sqrt()).max(resolution));
-        let fitting = || {
-            gaps.iter().filter_map(|&gap| {
-                let gap = seconds(gap);
-                let beats = if too_fast { 1 } else { ((gap / typical + 0.5) as usize).clamp(1, 3) };
-                ((gap - beats as f64 * typical).abs() <= tolerances[beats - 1])
-                    .then_some((gap, beats as f64))
-            })
-        };
-        let (count, span, beats) = fitting()
-            .fold((0.0, 0.0, 0.0), |sum, (gap, beats)| (sum.0 + 1.0, sum.1 + gap, sum.2 + beats));
-        if count < PERIODIC_SHARE * gaps.len() as f64 || span <= 0.0 {
-            return None;
-        }
-        let period = span / beats;
-        let jitter = if too_fast {
-            0.0
-        } else {
-            fitting().map(|(gap, beats)| (gap - beats * period).abs()).sum::<f64>() / count
-        };
+        Self::of_gaps(&mut Self::gaps(times), whole_seconds)
+    }
+
+    /// The same from their [`Self::gaps`], which it reorders.
+    pub fn of_gaps(gaps: &mut [Micros], whole_seconds: bool) -> Option<Self> {
+        let Fit { grid, count, beats, period } = Fit::of(gaps, whole_seconds)?;
+        let deviations = (gaps.iter().filter_map(|&gap| grid.fit(gap)))
+            .map(|(gap, beats)| (gap - beats * period).abs());
+        let jitter = if grid.too_fast { 0.0 } else { deviations.sum::<f64>() / count };
         Some(Self {
             period: rounded(period),
             jitter: rounded(jitter),
             missed_beats: (beats - count) as u64,
         })
+    }
+
+    /// The period alone, which takes less work.
+    pub fn period_of(times: impl Iterator<Item = Micros>, whole_seconds: bool) -> Option<f64> {
+        if times.size_hint().1.is_some_and(|times| times <= FEWEST_GAPS) {
+            return None;
+        }
+        Fit::of(&mut Self::gaps(times), whole_seconds).map(|fit| rounded(fit.period))
+    }
+}
+
+/// The lengths that a gap may have: one, two or three typical ones.
+struct Grid {
+    typical: f64,
+    tolerances: [f64; 3],
+    /// Whole seconds hide a faster pace, which shows as count over span.
+    too_fast: bool,
+}
+
+impl Grid {
+    fn new(typical: f64, whole_seconds: bool) -> Self {
+        let resolution = if whole_seconds { 1.0 } else { 1e-3 };
+        let tolerances =
+            [1f64, 2.0, 3.0].map(|beats| (0.2 * typical * beats.sqrt()).max(resolution));
+        Self { typical, tolerances, too_fast: whole_seconds && typical <= 1.0 }
+    }
+
+    /// The gap in seconds and in beats, if it fits.
+    #[inline]
+    fn fit(&self, gap: Micros) -> Option<(f64, f64)> {
+        let gap = seconds(gap);
+        let (beats, tolerance) = match gap / self.typical + 0.5 {
+            3.0.. if !self.too_fast => (3.0, self.tolerances[2]),
+            2.0.. if !self.too_fast => (2.0, self.tolerances[1]),
+            _ => (1.0, self.tolerances[0]),
+        };
+        ((gap - beats * self.typical).abs() <= tolerance).then_some((gap, beats))
+    }
+}
+
+/// The gaps that fit a grid: their number, their beats, and the length of a beat.
+struct Fit {
+    grid: Grid,
+    count: f64,
+    beats: f64,
+    period: f64,
+}
+
+impl Fit {
+    fn of(gaps: &mut [Micros], whole_seconds: bool) -> Option<Self> {
+        if gaps.len() < FEWEST_GAPS {
+            return None;
+        }
+        let grid = Grid::new(seconds(median(gaps)?), whole_seconds);
+        let (count, span, beats) = (gaps.iter().filter_map(|&gap| grid.fit(gap)))
+            .fold((0.0, 0.0, 0.0), |sum, (gap, beats)| (sum.0 + 1.0, sum.1 + gap, sum.2 + beats));
+        let is_periodic = count >= PERIODIC_SHARE * gaps.len() as f64 && span > 0.0;
+        is_periodic.then(|| Self { grid, count, beats, period: span / beats })
     }
 }
 

@@ -12,6 +12,9 @@ pub fn select(timelines: &mut Vec<Timeline>, settings: &Settings) {
             settings.filter.selects(timeline.controller.as_deref(), timeline.object.as_ref())
         });
     }
+    if settings.all_thresholds().all(|limits| limits.settle.is_zero()) {
+        return;
+    }
     timelines.par_iter_mut().for_each(|timeline| {
         let settle = settings
             .thresholds_for(timeline.controller.as_deref(), timeline.object.as_ref())
