@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::{Report, github, html, json, junit, markdown, sarif, text};
+use super::{Report, document, github, html, junit, markdown, sarif, text};
 
 /// An output format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -42,7 +42,7 @@ impl Report {
     pub fn write(&self, format: Format, layout: Layout, out: &mut dyn Write) -> io::Result<()> {
         let out = &mut BufWriter::with_capacity(1 << 16, out);
         match format {
-            Format::Json => json::write_pretty(out, self),
+            Format::Json => document::write(out, self),
             Format::Text => text::write(out, self, layout),
             Format::Sarif => sarif::write(out, self),
             Format::Junit => junit::write(out, self),

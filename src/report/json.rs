@@ -13,6 +13,17 @@ pub(super) fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::
     write_with(out, PrettyFormatter::new(), value)
 }
 
+/// Writes a part of an indented document that lies within `depth` arrays and objects.
+pub(super) fn write_nested(
+    out: &mut impl Write,
+    depth: usize,
+    value: &impl Serialize,
+) -> io::Result<()> {
+    let mut formatter = PrettyFormatter::new();
+    (0..depth).try_for_each(|_| formatter.begin_array(&mut io::sink()))?;
+    Ok(value.serialize(&mut Serializer::with_formatter(out, Inert(formatter)))?)
+}
+
 /// Writes a value on one line.
 pub(crate) fn write_json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     write_with(out, CompactFormatter, value)
@@ -53,6 +64,7 @@ struct Inert<F>(F);
 
 macro_rules! delegate {
     ($($method:ident($($first:ident)?)),*) => {$(
+        #[inline]
         fn $method<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> io::Result<()> {
             self.0.$method(out $(, $first)?)
         }
@@ -74,6 +86,13 @@ impl<F: Formatter> Formatter for Inert<F> {
         if is_plain(text) {
             return self.0.write_string_fragment(out, text);
         }
+        self.write_escaped(out, text)
+    }
+}
+
+impl<F: Formatter> Inert<F> {
+    #[cold]
+    fn write_escaped<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
         let mut previous = ' ';
         for c in text.chars() {
             if is_unprintable(c) || (c == '#' && previous == '#') {

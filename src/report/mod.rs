@@ -2,6 +2,7 @@
 
 mod atomic;
 mod clean;
+mod document;
 mod format;
 mod github;
 mod groups;
