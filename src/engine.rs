@@ -1,6 +1,7 @@
 //! Runs the stages: reads sources into passes, and judges a run's passes into a report.
 
 use std::io::Read;
+use std::mem::take;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -14,7 +15,7 @@ use crate::records::time::to_datetime;
 use crate::report::{Finding, ObjectSummary, Report, SCHEMA_VERSION, Source, Summary};
 use crate::settings::Settings;
 use crate::sources::Input;
-use crate::timelines::{Rhythm, Run, Timeline};
+use crate::timelines::{Rhythm, Run, TIMELINES, Timeline, count_each};
 use crate::{causes, findings, notes};
 
 /// Reads and judges logs, on the current rayon pool.
@@ -98,7 +99,14 @@ impl Engine {
         Self::report(self.examine(readings))
     }
 
-    pub(crate) fn report(Judged { run, findings, notes }: Judged) -> Report {
+    pub(crate) fn report(mut judged: Judged) -> Report {
+        let report = Self::take_report(&mut judged);
+        judged.run.timelines.into_par_iter().with_min_len(TIMELINES).for_each(drop);
+        report
+    }
+
+    /// Moves out all that the report needs, and leaves the rest to be freed or not.
+    pub(crate) fn take_report(Judged { run, findings, notes }: &mut Judged) -> Report {
         let logs = run
             .containers
             .iter()
@@ -111,32 +119,30 @@ impl Engine {
                 .map(|timeline| &timeline.log),
         );
         let (start, end) = (logs.clone().map(|log| log.start).min(), logs.map(|log| log.end).max());
-        let objects: Vec<_> = run
-            .timelines
-            .into_par_iter()
-            .filter(|timeline| !timeline.passes.is_empty())
-            .map(summarise)
-            .collect();
-        let summary = Summary {
+        let mut objects: Vec<_> = run.timelines.par_iter_mut().map(take_summary).collect();
+        let mut summary = Summary {
             records: run.sources.iter().map(|source| source.records).sum(),
             unparsed_lines: run.sources.iter().map(|source| source.unparsed_lines).sum(),
-            objects: objects.len() as u64,
-            reconciles: objects.iter().map(|object| object.reconciles).sum(),
-            noop: objects.iter().map(|object| object.noop).sum(),
-            errors: objects.iter().map(|object| object.errors).sum(),
             runs: 1,
             start: start.and_then(to_datetime),
             end: end.and_then(to_datetime),
+            ..Summary::default()
         };
-        let findings = findings.into_iter().map(|(finding, _)| finding).collect();
+        objects.retain(|object| {
+            summary.reconciles += object.reconciles;
+            summary.noop += object.noop;
+            summary.errors += object.errors;
+            object.reconciles > 0
+        });
+        summary.objects = objects.len() as u64;
         Report {
             schema_version: SCHEMA_VERSION,
             summary,
-            findings,
-            notes,
+            findings: take(findings).into_iter().map(|(finding, _)| finding).collect(),
+            notes: take(notes),
             objects,
-            sources: run.sources,
-            skipped: run.skipped,
+            sources: take(&mut run.sources),
+            skipped: take(&mut run.skipped),
             ..Report::default()
         }
     }
@@ -162,17 +168,20 @@ impl Engine {
     }
 }
 
-pub(crate) fn summarise(timeline: Timeline) -> ObjectSummary {
+/// Takes the timeline's names.
+pub(crate) fn take_summary(timeline: &mut Timeline) -> ObjectSummary {
     let passes = &timeline.passes;
     let starts = passes.iter().filter(|pass| pass.is_timed()).map(|pass| pass.start);
+    let [noop, errors] =
+        count_each(passes.len(), |at| [passes[at].is_noop(), passes[at].outcome == Outcome::Error]);
     ObjectSummary {
         reconciles: passes.len() as u64,
-        noop: passes.iter().filter(|pass| pass.is_noop()).count() as u64,
-        errors: passes.iter().filter(|pass| pass.outcome == Outcome::Error).count() as u64,
-        period_s: Rhythm::of(starts, timeline.log.whole_seconds).map(|rhythm| rhythm.period),
+        noop: noop as u64,
+        errors: errors as u64,
+        period_s: Rhythm::period_of(starts, timeline.log.whole_seconds),
         run: None,
         workload: timeline.log.workload.clone(),
-        controller: timeline.controller,
-        object: timeline.object,
+        controller: timeline.controller.take(),
+        object: timeline.object.take(),
     }
 }

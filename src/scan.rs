@@ -1,5 +1,6 @@
 //! Reads every input and judges each run.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -28,6 +29,15 @@ impl Scan {
     /// Reads and judges on the current rayon pool. An input that cannot be read in full has an
     /// `error` in the report's `sources`. The gate is left for a policy to fill.
     pub fn run(&self, engine: &Engine) -> Report {
+        self.scan(engine, false)
+    }
+
+    /// The same for a process that is about to end, which frees memory faster than any code can.
+    pub(crate) fn run_before_exit(&self, engine: &Engine) -> Report {
+        self.scan(engine, true)
+    }
+
+    fn scan(&self, engine: &Engine, before_exit: bool) -> Report {
         let mut plan = Plan::new(Listing::of(&self.paths));
         let shard = self.shard.map(|shard| {
             let scan = plan.digest(&describe_settings(engine));
@@ -35,19 +45,26 @@ impl Scan {
             Shard { index: shard.index, count: shard.count, scan }
         });
         let read = |input: &_, reader: &mut dyn std::io::Read| engine.read(input, reader);
-        let (parts, left_out) = read_runs(plan, self.progress, read, |run| judge(engine, run));
+        let (parts, left_out) =
+            read_runs(plan, self.progress, read, |run| judge(engine, run, before_exit));
         let mut report = Report::concatenate(parts);
         report.skipped.extend(left_out.skipped);
         add_failures(&mut report, left_out.failed);
+        report.sort();
         match shard {
-            Some(_) => Report { shard, ..Report::concatenate(vec![report]) },
-            None => Report::join(vec![report]),
+            Some(_) => Report { shard, ..report },
+            None => report.across_runs(),
         }
     }
 }
 
-fn judge(engine: &Engine, run: Run<Reading>) -> Report {
-    let mut report = engine.judge(run.readings);
+fn judge(engine: &Engine, run: Run<Reading>, before_exit: bool) -> Report {
+    let judged = engine.examine(run.readings);
+    // The next run needs the room.
+    let mut report = match before_exit && !run.is_one_of_many {
+        true => Engine::take_report(&mut ManuallyDrop::new(judged)),
+        false => Engine::report(judged),
+    };
     let has_content = report.summary.records > 0 || !report.findings.is_empty();
     report.summary.runs = u64::from(has_content && !run.counted_elsewhere);
     if run.is_one_of_many {

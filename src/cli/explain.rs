@@ -7,7 +7,7 @@ use anstream::AutoStream;
 use anyhow::{bail, ensure};
 
 use super::stdout;
-use crate::engine::{Engine, Judged, Reading, summarise};
+use crate::engine::{Engine, Judged, Reading, take_summary};
 use crate::explain::{self, Name, Story};
 use crate::policy::Policy;
 use crate::report::{ObjectRef, ObjectSummary, Report, Source, write_json_line};
@@ -106,7 +106,7 @@ impl ExplainArgs {
             policy.apply(&mut report);
             let summary = ObjectSummary {
                 run: run.is_one_of_many.then(|| run.name.clone()),
-                ..summarise(timeline.clone())
+                ..take_summary(&mut timeline.clone())
             };
             Story::of(timeline, summary, report.findings)
         });

@@ -35,6 +35,7 @@ impl InputArgs {
             self.shard.is_none() || !reads_stdin,
             "--shard cannot split standard input; name files, folders or URLs"
         );
-        Ok(Scan { paths: self.paths.clone(), shard: self.shard, progress: true }.run(engine))
+        Ok(Scan { paths: self.paths.clone(), shard: self.shard, progress: true }
+            .run_before_exit(engine))
     }
 }

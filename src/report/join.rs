@@ -12,14 +12,20 @@ impl Report {
     /// each fault over the runs. Of their gates, only the terms and the errors are kept.
     pub fn join(parts: Vec<Report>) -> Report {
         let mut report = Self::concatenate(parts);
-        report.shorten_run_names();
-        if report.summary.runs > 1 {
-            report.faults = roll_up(&report.findings, report.summary.runs);
-        }
-        report
+        report.sort();
+        report.across_runs()
     }
 
-    /// The part of a join that gives the same result when it is done in steps, as for shards.
+    /// The last step of a join, for which all shards must be there. Takes a sorted report.
+    pub(crate) fn across_runs(mut self) -> Report {
+        self.shorten_run_names();
+        if self.summary.runs > 1 {
+            self.faults = roll_up(&self.findings, self.summary.runs);
+        }
+        self
+    }
+
+    /// The first step of a join, which leaves the lists unsorted.
     pub(crate) fn concatenate(parts: Vec<Report>) -> Report {
         let mut all = Report { schema_version: SCHEMA_VERSION, ..Report::default() };
         for part in parts {
@@ -32,15 +38,19 @@ impl Report {
             append(&mut all.sources, part.sources);
             append(&mut all.skipped, part.skipped);
         }
-        all.findings.sort_by(worst_first);
-        all.objects.sort_by(|a, b| (&a.run, &a.workload).cmp(&(&b.run, &b.workload)));
-        all.sources.sort_by(|a, b| a.path.cmp(&b.path));
-        all.skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        for texts in [&mut all.notes, &mut all.gate.errors] {
+        all
+    }
+
+    /// Gives the same order whether or not the parts were sorted before, as shards are.
+    pub(crate) fn sort(&mut self) {
+        self.findings.sort_by(worst_first);
+        self.objects.sort_by(|a, b| (&a.run, &a.workload).cmp(&(&b.run, &b.workload)));
+        self.sources.sort_by(|a, b| a.path.cmp(&b.path));
+        self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        for texts in [&mut self.notes, &mut self.gate.errors] {
             texts.sort();
             texts.dedup();
         }
-        all
     }
 
     /// Drops the folders that all runs share, so that a folder, an archive of it and its copy in

@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 use std::io::{self, Read};
 
 use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::entry::Entry;
 use super::layouts::{Location, Role, locate};
+use super::runs::PATHS;
 
 /// What a stream held once it was decompressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,9 +53,12 @@ impl<R: Read> Read for Fingerprinter<R> {
 /// A copy has the same bytes, unless the paths name two different containers. It may also be the
 /// same file of the same container, taken at another moment; then the longest counts.
 pub(super) fn originals(streams: &[(&Entry, Option<Content>)]) -> Vec<Option<usize>> {
-    let mut candidates: Vec<(usize, Content, Location<'_>)> = (streams.iter().enumerate())
-        .filter_map(|(index, (entry, content))| Some((index, (*content)?, locate(&entry.place))))
-        .collect();
+    let mut candidates: Vec<(usize, Content, Location<'_>)> = (streams
+        .par_iter()
+        .enumerate()
+        .with_min_len(PATHS))
+    .filter_map(|(index, (entry, content))| Some((index, (*content)?, locate(&entry.place))))
+    .collect();
     candidates.sort_by_key(|(index, content, location)| {
         let telling = match location.role {
             Role::Original { .. } => 0,

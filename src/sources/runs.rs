@@ -9,6 +9,9 @@ use super::layouts::{locate, names_a_run};
 use super::listing::{File, Listing};
 use super::place::{Place, ancestors, split_last};
 
+/// Fewer paths than this are not worth a thread.
+pub(super) const PATHS: usize = 1024;
+
 /// The files to read, grouped so that no run spans two groups.
 pub(crate) struct Plan {
     pub(super) groups: Vec<Group>,
@@ -55,10 +58,10 @@ pub(super) fn by_run<T: Sync>(
 
 fn runs_of<'a>(places: &[&'a Place]) -> Vec<&'a str> {
     let own_bundles: Vec<Option<&str>> =
-        places.par_iter().with_min_len(1024).map(|place| locate(place).bundle).collect();
+        places.par_iter().with_min_len(PATHS).map(|place| locate(place).bundle).collect();
     let bundles: BTreeSet<&str> = own_bundles.iter().flatten().copied().collect();
     let enclosing = |place: &'a Place| ancestors(place.folder()).find(|f| bundles.contains(f));
-    let runs: Vec<&str> = (places.iter().zip(&own_bundles))
+    let runs: Vec<&str> = (places.par_iter().zip(&own_bundles).with_min_len(PATHS))
         .map(|(place, own)| own.or_else(|| enclosing(place)).unwrap_or_else(|| run_by_name(place)))
         .collect();
     let moves = moves_into_lone_runs(runs.iter().copied().collect(), &bundles);
