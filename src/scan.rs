@@ -3,11 +3,11 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use crate::engine::{Engine, Reading};
-use crate::report::{Report, Shard, Source};
-use crate::sources::{Listing, Plan, Run, ShardSpec, read_runs};
+use crate::report::{Report, Shard};
+use crate::sources::{Listing, Plan, Run, ShardSpec, add_failures, read_runs};
 
 /// A scan of files, folders, globs, archives and URLs.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +49,10 @@ impl Scan {
             read_runs(plan, self.progress, read, |run| judge(engine, run, before_exit));
         let mut report = Report::concatenate(parts);
         report.skipped.extend(left_out.skipped);
-        add_failures(&mut report, left_out.failed);
+        // A damaged file may have been taken for no log before the damage showed.
+        let failed: HashSet<_> = left_out.failed.iter().map(|source| &source.path).collect();
+        report.skipped.retain(|skipped| !failed.contains(&skipped.path));
+        add_failures(&mut report.sources, left_out.failed);
         report.sort();
         match shard {
             Some(_) => Report { shard, ..report },
@@ -73,19 +76,6 @@ fn judge(engine: &Engine, run: Run<Reading>, before_exit: bool) -> Report {
         report.objects.iter_mut().for_each(|object| object.run.clone_from(&name));
     }
     report
-}
-
-/// A damaged file may have been taken for a log, or for none, before the damage showed.
-fn add_failures(report: &mut Report, failures: Vec<Source>) {
-    let mut by_path: HashMap<String, Source> =
-        failures.into_iter().map(|source| (source.path.clone(), source)).collect();
-    report.skipped.retain(|skipped| !by_path.contains_key(&skipped.path));
-    for source in &mut report.sources {
-        if let Some(failure) = by_path.remove(&source.path) {
-            source.error = failure.error;
-        }
-    }
-    report.sources.extend(by_path.into_values());
 }
 
 /// What must be equal for shards to fit together, beside their inputs.

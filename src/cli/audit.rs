@@ -8,7 +8,7 @@ use crate::audit::AuditLog;
 use crate::engine::Engine;
 use crate::passes::Content;
 use crate::report::Source;
-use crate::sources::for_each_stream;
+use crate::sources::{add_failures, for_each_stream};
 
 const NOT_AN_AUDIT_LOG: &str = "no audit events found; --audit takes the file of kube-apiserver's --audit-log-path, with one audit.k8s.io/v1 Event on each line";
 
@@ -48,12 +48,7 @@ impl AuditArgs {
                 given.push(unusable(input.path.clone()));
             }
         });
-        for failure in failures {
-            match given.iter_mut().find(|source| source.path == failure.path) {
-                Some(source) => source.error = failure.error,
-                None => given.push(failure),
-            }
-        }
+        add_failures(&mut given, failures);
         if given.is_empty() {
             given.extend(self.paths.iter().map(|path| unusable(path.display().to_string())));
         }

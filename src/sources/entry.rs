@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::Read;
 
+use indexmap::IndexMap;
+
 use super::place::Place;
 use super::{Input, layouts};
 use crate::report::{Skipped, Source};
@@ -58,10 +60,36 @@ impl LeftOut {
     }
 }
 
+/// Gives each failure's error to the source that was read from its path, or else lists it as one.
+pub(crate) fn add_failures(sources: &mut Vec<Source>, failures: Vec<Source>) {
+    let mut by_path: IndexMap<_, _, foldhash::fast::RandomState> =
+        failures.into_iter().map(|source| (source.path.clone(), Some(source))).collect();
+    for source in &mut *sources {
+        if let Some(failure) = by_path.get_mut(&source.path).and_then(Option::take) {
+            source.error = failure.error;
+        }
+    }
+    sources.extend(by_path.into_values().flatten());
+}
+
 pub(super) fn failed(path: &str, error: impl Display) -> Source {
     Source { path: path.to_owned(), error: Some(error.to_string()), ..Source::default() }
 }
 
 pub(super) fn skipped(path: &str, reason: impl Display) -> Skipped {
     Skipped { path: path.to_owned(), reason: reason.to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_joins_its_source_or_follows_the_others() {
+        let mut sources = vec![Source { path: "b".into(), records: 3, ..Source::default() }];
+        add_failures(&mut sources, ["c", "b", "a"].map(|path| failed(path, "cut short")).into());
+        let found: Vec<_> = sources.iter().map(|source| (&*source.path, source.records)).collect();
+        assert_eq!(found, [("b", 3), ("c", 0), ("a", 0)]);
+        assert!(sources.iter().all(|source| source.error.is_some()));
+    }
 }

@@ -29,6 +29,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use entry::Found;
+pub(crate) use entry::add_failures;
 pub(crate) use listing::Listing;
 use listing::{File, Store};
 pub(crate) use origin::workload_name;
