@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use crate::engine::{Engine, Reading};
 use crate::report::{Report, Shard};
+use crate::settings::Settings;
 use crate::sources::{Listing, Plan, Run, ShardSpec, add_failures, read_runs};
 
 /// A scan of files, folders, globs, archives and URLs.
@@ -80,8 +81,6 @@ fn judge(engine: &Engine, run: Run<Reading>, before_exit: bool) -> Report {
 
 /// What must be equal for shards to fit together, beside their inputs.
 fn describe_settings(engine: &Engine) -> String {
-    let settings = engine.settings();
-    let scopes: Vec<_> = settings.scopes.iter().map(|(_, thresholds)| thresholds).collect();
-    let version = env!("CARGO_PKG_VERSION");
-    format!("{:?}", (version, &settings.thresholds, scopes, settings.since, settings.until))
+    let Settings { thresholds, scopes, since, until, .. } = engine.settings();
+    format!("{:?}", (env!("CARGO_PKG_VERSION"), thresholds, scopes, since, until))
 }

@@ -1,9 +1,10 @@
 //! What to look at and where the limits lie, validated once at the edge.
 
+use std::fmt;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use globset::GlobSet;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::report::ObjectRef;
 
@@ -45,13 +46,13 @@ impl Settings {
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
     /// Controller names.
-    pub controller: Option<GlobSet>,
+    pub controller: Option<Globs>,
     /// Object kinds.
-    pub kind: Option<GlobSet>,
+    pub kind: Option<Globs>,
     /// Namespaces.
-    pub namespace: Option<GlobSet>,
+    pub namespace: Option<Globs>,
     /// Object names.
-    pub name: Option<GlobSet>,
+    pub name: Option<Globs>,
 }
 
 impl Selector {
@@ -64,7 +65,9 @@ impl Selector {
             (&self.name, object.map(|o| o.name.as_str())),
         ]
         .into_iter()
-        .all(|(globs, value)| globs.as_ref().is_none_or(|g| value.is_some_and(|v| g.is_match(v))))
+        .all(|(globs, value)| {
+            globs.as_ref().is_none_or(|g| value.is_some_and(|v| g.set.is_match(v)))
+        })
     }
 
     /// Whether any part is set.
@@ -72,6 +75,36 @@ impl Selector {
         [&self.controller, &self.kind, &self.namespace, &self.name]
             .iter()
             .any(|part| part.is_some())
+    }
+}
+
+/// Patterns that ignore case, of which any may match.
+#[derive(Clone)]
+pub struct Globs {
+    patterns: Vec<String>,
+    set: GlobSet,
+}
+
+impl Globs {
+    /// A comma also separates patterns, unless it stands in a pattern with `{a,b}`.
+    pub fn new(patterns: &[String]) -> Result<Self, globset::Error> {
+        let parts = patterns.iter().flat_map(|pattern| {
+            let has_alternatives = pattern.contains('{');
+            pattern.split(move |c| c == ',' && !has_alternatives)
+        });
+        let patterns: Vec<_> = parts.map(|part| part.trim().to_owned()).collect();
+        let mut set = GlobSetBuilder::new();
+        for pattern in &patterns {
+            set.add(GlobBuilder::new(pattern).case_insensitive(true).build()?);
+        }
+        Ok(Self { patterns, set: set.build()? })
+    }
+}
+
+/// Shards compare this text, so it leaves out the compiled set, which differs between machines.
+impl fmt::Debug for Globs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.patterns.fmt(f)
     }
 }
 

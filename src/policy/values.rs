@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::settings::Globs;
 
 /// No log is this long, and times that far apart still fit in nanoseconds.
 const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
@@ -67,19 +68,9 @@ pub(super) fn parse_time(text: &str, into_day: TimeDelta) -> Option<DateTime<Utc
     text.parse().ok().or_else(|| Some(without_zone()?.and_utc()))
 }
 
-/// A set of globs that ignores case, or nothing for no patterns. A comma separates patterns.
-pub(crate) fn globs(patterns: &[String]) -> Result<Option<GlobSet>, globset::Error> {
-    if patterns.is_empty() {
-        return Ok(None);
-    }
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let has_alternatives = pattern.contains('{');
-        for part in pattern.split(|c| c == ',' && !has_alternatives) {
-            set.add(GlobBuilder::new(part.trim()).case_insensitive(true).build()?);
-        }
-    }
-    set.build().map(Some)
+/// Nothing for no patterns.
+pub(crate) fn globs(patterns: &[String]) -> Result<Option<Globs>, globset::Error> {
+    (!patterns.is_empty()).then(|| Globs::new(patterns)).transpose()
 }
 
 #[cfg(test)]

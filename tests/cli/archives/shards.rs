@@ -95,6 +95,31 @@ fn shards_that_do_not_make_one_scan_are_refused() {
 }
 
 #[test]
+fn shards_whose_overrides_select_other_objects_are_refused() {
+    let scratch = Scratch::with(&ci_runs(2));
+    let config = |name| format!("[[override]]\nname = '{name}'\nnoop-passes = 9\n");
+    assert_shards_must_agree_on(&scratch, "--config", [config("odd"), config("even")]);
+}
+
+/// Shards may have a file in different places, but not with different contents.
+#[track_caller]
+fn assert_shards_must_agree_on(scratch: &Scratch, flag: &str, [one, other]: [String; 2]) {
+    let scan = |index: usize, contents: &str| {
+        let file = format!("{index}.toml");
+        scratch.write(&file, contents.as_bytes());
+        let shard = scratch.run(&["--shard", &format!("{index}/2"), flag, &file, "ci"]);
+        scratch.write(&format!("{index}.json"), shard.stdout.as_bytes());
+    };
+    scan(0, &one);
+    scan(1, &one);
+    assert_merge_equals_whole(scratch, &[flag, "0.toml", "ci"]);
+    scan(1, &other);
+    let outcome = scratch.run(&["merge", "*.json"]);
+    assert_eq!(outcome.status, 2);
+    assert!(outcome.stderr.contains("mismatched"), "{}", outcome.stderr);
+}
+
+#[test]
 fn a_shard_must_be_one_of_its_count_and_not_of_standard_input() {
     let scratch = Scratch::with(&ci_runs(1));
     for (shard, input, cause) in [
