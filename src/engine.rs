@@ -83,6 +83,10 @@ impl Engine {
         &self.settings
     }
 
+    pub(crate) fn profiles(&self) -> &Profiles {
+        &self.reader.profiles
+    }
+
     /// Reads one decompressed stream: a log, pod status or an audit log. Whatever goes wrong
     /// becomes the `error` of its source in the report, and all that was readable is kept.
     pub fn read(&self, input: &Input, bytes: &mut dyn Read) -> Reading {

@@ -82,5 +82,7 @@ fn judge(engine: &Engine, run: Run<Reading>, before_exit: bool) -> Report {
 /// What must be equal for shards to fit together, beside their inputs.
 fn describe_settings(engine: &Engine) -> String {
     let Settings { thresholds, scopes, since, until, .. } = engine.settings();
-    format!("{:?}", (env!("CARGO_PKG_VERSION"), thresholds, scopes, since, until))
+    let settings = (env!("CARGO_PKG_VERSION"), thresholds, scopes, since, until);
+    let profiles = engine.profiles().digests.iter().map(|digest| format!(" {digest:x}"));
+    format!("{settings:?}{}", String::from_iter(profiles))
 }

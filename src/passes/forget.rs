@@ -65,8 +65,7 @@ impl<'a> Plan<'a> {
         settings: &Settings,
         spared: HashSet<&'a str>,
     ) -> Self {
-        let limits =
-            || settings.scopes.iter().map(|(_, limits)| limits).chain([&settings.thresholds]);
+        let limits = || settings.all_thresholds();
         let mut times: Vec<_> = tracks.clone().map(Track::last_seen).collect();
         times.sort_unstable();
         let longest = |of: fn(&Thresholds) -> Duration| {

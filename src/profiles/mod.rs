@@ -90,6 +90,8 @@ impl Classes {
 pub struct Profiles {
     /// Tells this set from others in the caches that threads keep.
     pub(crate) serial: u64,
+    /// A hash of the text of each of the user's own, in order.
+    pub(crate) digests: Vec<u64>,
     keys: HashMap<u64, Role>,
     words: HashMap<u64, Classes>,
     pub(crate) loggers: RuleSet,
@@ -100,6 +102,7 @@ impl Default for Profiles {
     fn default() -> Self {
         let mut profiles = Self {
             serial: next_serial(),
+            digests: Vec::new(),
             keys: HashMap::default(),
             words: HashMap::default(),
             loggers: RuleSet::default(),
@@ -133,6 +136,7 @@ impl Profiles {
             ProfileError::Invalid { path: path.into(), line, cause }
         })?;
         self.serial = next_serial();
+        self.digests.push(xxh3_64(toml.replace("\r\n", "\n").as_bytes()));
         self.add(profile);
         Ok(self)
     }

@@ -100,7 +100,7 @@ impl<S: Sink> Decoder<'_, S> {
                 }
             };
             if pasted {
-                pasted::split(part).into_iter().for_each(decode)
+                pasted::split(part).for_each(decode)
             } else {
                 decode(0..part.len())
             }

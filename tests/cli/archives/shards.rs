@@ -101,6 +101,13 @@ fn shards_whose_overrides_select_other_objects_are_refused() {
     assert_shards_must_agree_on(&scratch, "--config", [config("odd"), config("even")]);
 }
 
+#[test]
+fn shards_with_other_profiles_are_refused() {
+    let scratch = Scratch::with(&ci_runs(2));
+    let profile = |key| format!("name = 'own'\n[keys]\ncontroller = ['{key}']\n");
+    assert_shards_must_agree_on(&scratch, "--profile", [profile("worker"), profile("loop")]);
+}
+
 /// Shards may have a file in different places, but not with different contents.
 #[track_caller]
 fn assert_shards_must_agree_on(scratch: &Scratch, flag: &str, [one, other]: [String; 2]) {
