@@ -102,7 +102,7 @@ impl Assembler {
         }
     }
 
-    pub fn absorb(&mut self, block: &[u8], batch: &Batch) {
+    pub fn absorb(&mut self, block: &[u8], batch: &mut Batch) {
         if self.tally.refused.is_some() {
             return;
         }
@@ -125,11 +125,13 @@ impl Assembler {
         };
         let locate = |event: &Event, time| Line {
             source: &source,
-            number: number(event.line.line),
+            number: number(event.lines_before),
             time,
             raw: &block[event.raw.0 as usize..event.raw.1 as usize],
         };
-        for (index, event) in batch.events.iter().enumerate() {
+        // Each event's line is completed where it lies.
+        let mut events = std::mem::take(&mut batch.events);
+        for (index, event) in events.iter_mut().enumerate() {
             let time = self.clock.read(event.time).map(|time| {
                 let stream = self.stream_of(event);
                 self.streams[stream as usize].process.place(time, event.time.source)
@@ -139,6 +141,7 @@ impl Assembler {
                 self.filed.push((track, index as u32, at.time));
             }
         }
+        batch.events = events;
         // Only each track's last line is copied out of the block.
         self.blocks += 1;
         self.settled.resize(self.directory.tracks.len(), 0);
@@ -159,14 +162,20 @@ impl Assembler {
     /// Subjects are numbered as they first occur.
     fn prefetch(&self, batch: &Batch) {
         let mut tracks = Vec::with_capacity(batch.subjects.len());
-        let mut seen = 0;
+        let (mut strangers, mut seen) = (Vec::new(), 0);
         for event in &batch.events {
             if let Some(index) = event.subject.filter(|&index| index >= seen) {
                 seen = index + 1;
                 let subject = &batch.subjects[index as usize];
-                tracks.extend(self.directory.known(subject, self.stream_of(event)));
+                match self.directory.known(subject, self.stream_of(event)) {
+                    Some(track) => tracks.push(track),
+                    None => strangers.push((subject, self.stream_of(event))),
+                }
             }
         }
+        strangers
+            .into_iter()
+            .for_each(|(subject, stream)| self.directory.prefetch(subject, stream, batch));
         prefetch_tracks(tracks.iter().map(|&track| &self.directory.tracks[track as usize]));
     }
 
@@ -177,7 +186,7 @@ impl Assembler {
 
     /// Files one event, and gives the track whose pass it joined.
     #[inline]
-    fn add(&mut self, event: &Event, timed: bool, batch: &Batch, at: &Line<'_>) -> Option<u32> {
+    fn add(&mut self, event: &mut Event, timed: bool, batch: &Batch, at: &Line<'_>) -> Option<u32> {
         let stream = self.stream_of(event);
         let process = &mut self.streams[stream as usize].process;
         match event.sort {
@@ -185,7 +194,8 @@ impl Assembler {
             _ if !self.scope.times.contains(&at.time) => {}
             Sort::Crash => process.add_crash(at),
             Sort::Record => {
-                let mut line = Pass { start: at.time, line: at.number as u32, ..event.line };
+                let line = &mut event.line;
+                (line.start, line.line) = (at.time, at.number as u32);
                 if !timed {
                     process.add_bad_time(at.quote(Topic::Other, 0));
                 }
@@ -197,13 +207,10 @@ impl Assembler {
                         event.subject.map_or(0, |index| batch.subjects[index as usize].key);
                     process.add_startup(mix(subject, u64::from(line.values)), at);
                 } else if line.has(Marks::FAILED | Marks::SHUTDOWN) {
-                    process.add_ending(
-                        &line,
-                        batch.failure(event).map_or(&[], |(_, text)| text),
-                        at,
-                    );
+                    let error = batch.failure(event.details).map_or(&[][..], |(_, text)| text);
+                    process.add_ending(line, error, at);
                 }
-                return self.add_record(event, &mut line, stream, batch, at);
+                return self.add_record(event, stream, batch, at);
             }
         }
         None
@@ -212,14 +219,13 @@ impl Assembler {
     #[inline]
     fn add_record(
         &mut self,
-        event: &Event,
-        line: &mut Pass,
+        event: &mut Event,
         stream: u32,
         batch: &Batch,
         at: &Line<'_>,
     ) -> Option<u32> {
-        let details = batch.details(event);
-        if line.has(Marks::ASIDE) && details.is_empty() {
+        let details = batch.details(event.details);
+        if event.line.has(Marks::ASIDE) && details.is_empty() {
             return None;
         }
         let id = if event.id == 0 { 0 } else { event.id ^ u64::from(stream) };
@@ -227,14 +233,14 @@ impl Assembler {
         let index = match known {
             Some(track) if !self.directory.tracks[track as usize].identity.name.is_empty() => track,
             _ => {
-                let track = self.find_track(event, line, known, stream, batch)?;
+                let track = self.find_track(event, known, stream, batch)?;
                 if id != 0 {
                     self.directory.remember_pass(id, track);
                 }
                 track
             }
         };
-        let track = &mut self.directory.tracks[index as usize];
+        let (track, line) = (&mut self.directory.tracks[index as usize], &event.line);
         if !line.has(Marks::ASIDE) {
             track.add_line(line, known.is_some(), at);
         }
@@ -256,13 +262,13 @@ impl Assembler {
     #[inline(never)]
     fn find_track(
         &mut self,
-        event: &Event,
-        line: &mut Pass,
+        event: &mut Event,
         nameless: Option<u32>,
         stream: u32,
         batch: &Batch,
     ) -> Option<u32> {
         let subject = event.subject.map(|index| &batch.subjects[index as usize]);
+        let line = &mut event.line;
         let known = subject.and_then(|subject| self.directory.known(subject, stream));
         let StreamState { recent, parents, declares_objects, reconciles, .. } =
             &mut self.streams[stream as usize];
@@ -368,7 +374,7 @@ impl Assembler {
                 return Some(recent.track);
             }
         }
-        let error = batch.failure(event).filter(|_| line.id == 0).map(|(key, _)| key);
+        let error = batch.failure(event.details).filter(|_| line.id == 0).map(|(key, _)| key);
         let is_pass = line.has(Marks::RECONCILING | Marks::START | Marks::END);
         *reconciles |= is_loose && is_pass && error.is_none() && !line.has(Marks::UNCHANGED);
         if is_loose && !is_pass && tells_outcome && error.is_none() && !*declares_objects {

@@ -94,15 +94,19 @@ impl Changes {
                 changes: 1,
                 ambiguous: false,
             };
-            let is_stale = |last: &Last| last.unlisted_since.is_some() && time - last.seen > STALE;
-            let oldest = || (0..self.last.len()).min_by_key(|&at| self.last[at].seen);
-            let replaced = known
-                .or_else(|| self.last.iter().position(is_stale))
-                .or_else(|| oldest().filter(|_| self.last.len() >= REMEMBERED));
-            match replaced {
-                Some(at) => self.last[at] = last,
-                None => push_lean(&mut self.last, last),
+            if let Some(at) = known {
+                self.last.swap_remove(at);
             }
+            let is_stale = |last: &Last| last.unlisted_since.is_some() && time - last.seen > STALE;
+            while let Some(at) = self.last.iter().position(is_stale) {
+                self.last.swap_remove(at);
+            }
+            if self.last.len() >= REMEMBERED
+                && let Some(oldest) = (0..self.last.len()).min_by_key(|&at| self.last[at].seen)
+            {
+                self.last.swap_remove(oldest);
+            }
+            push_lean(&mut self.last, last);
             return None;
         };
         let last = &mut self.last[at];

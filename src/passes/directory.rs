@@ -60,6 +60,12 @@ impl Identity {
     }
 }
 
+/// The keys in [`Directory::by_name`] of the name alone, and with its namespace.
+fn name_keys(subject: &Subject, stream: u32, batch: &Batch) -> [u64; 2] {
+    let name = mix(subject.name_word, u64::from(stream));
+    [name, mix(name, xxh3_64(batch.text(subject.namespace)))]
+}
+
 impl Directory {
     #[inline]
     pub fn of_pass(&mut self, id: u64) -> Option<u32> {
@@ -87,7 +93,7 @@ impl Directory {
         if batch.text(subject.name).is_empty() {
             return None;
         }
-        let name_key = mix(subject.name_word, u64::from(stream));
+        let [name_key, full_key] = name_keys(subject, stream, batch);
         let named = self.by_name.get(&name_key).copied();
         let other = self.by_name.get(&mix(subject.other_name_word, u64::from(stream))).copied();
         if named.is_none() && (other.is_some() || (subject.mentioned && !admit)) {
@@ -100,7 +106,7 @@ impl Directory {
         let mut identity = Identity { namespace, name, controller, kind, logger };
         // A child often has the name of its parent.
         let mentioned_kind = subject.mentioned.then(|| std::mem::take(&mut identity.kind));
-        let full_key = mix(name_key, xxh3_64(identity.namespace.as_bytes()));
+
         let latest = self.by_name.get(&full_key).copied();
         let namesakes =
             std::iter::successors(latest, |&track| self.namesakes[track as usize]).take(32);
@@ -129,6 +135,13 @@ impl Directory {
     #[inline]
     pub fn known(&self, subject: &Subject, stream: u32) -> Option<u32> {
         self.by_subject.get(&mix(subject.key, u64::from(stream))).copied()
+    }
+
+    /// Hash tables offer no hint, but a lookup whose answer is not awaited does as well.
+    pub fn prefetch(&self, subject: &Subject, stream: u32, batch: &Batch) {
+        std::hint::black_box(
+            name_keys(subject, stream, batch).map(|key| self.by_name.contains_key(&key)),
+        );
     }
 
     /// Whether a new `subject` is by its name a child of this track's object. Unless the line

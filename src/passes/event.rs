@@ -37,11 +37,13 @@ pub enum Sort {
 #[derive(Debug)]
 pub struct Event {
     pub sort: Sort,
-    /// The line as a pass of one line. Its time and number are relative until it is assembled.
+    /// The line as a pass of one line. It gets its time and number when it is assembled.
     pub line: Pass,
     pub time: Stamp,
     /// The full hash of the pass's ID; zero for none.
     pub id: u64,
+    /// Line ends before it in the block.
+    pub lines_before: u32,
     /// Its bytes in the block.
     pub raw: (u32, u32),
     pub stream: u32,
@@ -204,14 +206,14 @@ impl Batch {
     }
 
     /// The key and masked text of the event's error.
-    pub fn failure(&self, event: &Event) -> Option<(u32, &[u8])> {
-        match self.details(event).first()? {
+    pub fn failure(&self, details: (u32, u32)) -> Option<(u32, &[u8])> {
+        match self.details(details).first()? {
             Detail::Failure { key, text, .. } => Some((*key, self.text(*text))),
             _ => None,
         }
     }
 
-    pub fn details(&self, event: &Event) -> &[Detail] {
-        &self.details[event.details.0 as usize..event.details.1 as usize]
+    pub fn details(&self, (start, end): (u32, u32)) -> &[Detail] {
+        &self.details[start as usize..end as usize]
     }
 }

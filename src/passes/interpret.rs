@@ -117,7 +117,7 @@ impl Sink for Interpreter<'_> {
             wording = self.memory.without_name(message, name, profiles).unwrap_or(wording);
         }
         let mut line = line_of(marks, &fields.sums, &wording);
-        line.line = place.line;
+
         line.id = if id == 0 { 0 } else { (id as u32).max(1) };
         if let Some(captured) = captured.as_deref().filter(|captured| !captured.version.is_empty())
         {
@@ -175,7 +175,8 @@ impl Sink for Interpreter<'_> {
 fn event(sort: Sort, place: &Place) -> Event {
     Event {
         sort,
-        line: Pass { line: place.line, ..Pass::default() },
+        line: Pass::default(),
+        lines_before: place.line,
         time: Stamp::default(),
         id: 0,
         raw: (place.raw.start as u32, place.raw.end as u32),

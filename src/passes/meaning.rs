@@ -68,9 +68,10 @@ pub struct Meaning {
     pub captured: Option<Rc<Captured>>,
 }
 
+// Without padding, which would be copied byte by byte.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Key {
-    hash: u64,
+    hash: u32,
     pub role: Role,
     /// The key is the name of a kind, as in `deployment=shop/web`.
     pub is_kind: bool,
@@ -82,7 +83,7 @@ pub struct Key {
 
 impl Key {
     pub fn hash(&self) -> u64 {
-        self.hash
+        self.hash.into()
     }
 }
 
@@ -206,5 +207,11 @@ pub fn classify_key(key: &[u8], profiles: &Profiles) -> Key {
         && !is_name
         && !last.eq_ignore_ascii_case(b"id")
         && profiles.role(key).is_none();
-    Key { hash: xxh3_64(key), role, is_kind: whole.has(Class::Kind), is_capitalised, is_name }
+    Key {
+        hash: xxh3_64(key) as u32,
+        role,
+        is_kind: whole.has(Class::Kind),
+        is_capitalised,
+        is_name,
+    }
 }

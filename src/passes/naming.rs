@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::tokens::{Sort, Token, tokens};
 use crate::profiles::{Classes, Profiles, WordClass as Class};
 use crate::records::json::Members;
-use crate::records::text::{is_object_name, split_once};
+use crate::records::text::{is_object_name, position, split_once};
 use crate::records::{Shape, Value};
 
 /// Any part may be empty.
@@ -75,8 +75,12 @@ impl<'a> Named<'a> {
     }
 
     /// A reference that could hardly be anything else, such as a path, a media type or an API version.
+    #[inline(always)]
     pub fn unmistakable(value: Value<'a>) -> Option<Self> {
-        crate::records::text::position(value.raw, b'/', b'{')?;
+        position(value.raw, b'/', b'{').and_then(|_| Self::qualified(value))
+    }
+
+    fn qualified(value: Value<'a>) -> Option<Self> {
         let named = Self::parse(value)?;
         let is_version =
             matches!(named.name, [b'v', b'0'..=b'9'] | [b'v', b'0'..=b'9', b'a' | b'b' | b'.', ..]);

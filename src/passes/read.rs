@@ -109,7 +109,7 @@ impl Reader {
             let (document, ended) = read_whole(source, MAX_RECORD_BYTES as u64 * 4);
             let mut batch = Batch::default();
             interpret(&self.profiles, &mut batch, |sink| tables::decode(&document, sink));
-            assembler.absorb(&document, &batch);
+            assembler.absorb(&document, &mut batch);
             return Reading::of_log(input, assembler, ended, self.allow_empty);
         }
         // A file without a record in its head is left unread, unless a line there is too long to tell.

@@ -127,7 +127,7 @@ impl<S: Sink> Decoder<'_, S> {
             self.tally.unparsed += 1;
         } else if line.first() == Some(&b'{') {
             match json::parse(line, &mut record, self.sink.contexts()) {
-                Ok(len) => self.json(line, len, &mut record, envelope, depth),
+                Ok(len) => self.json(line, len, &mut record, &mut envelope, depth),
                 Err(Damage::TooDeep) => self.tally.refused = Some(Limit::JsonDepth),
                 Err(Damage::Malformed) if line.starts_with(b"{\"") => self.tally.unparsed += 1,
                 Err(Damage::Malformed) => self.text(line, envelope, depth),
@@ -170,7 +170,7 @@ impl<S: Sink> Decoder<'_, S> {
         line: &'a [u8],
         len: usize,
         record: &mut Record<'a>,
-        mut envelope: Envelope<'a>,
+        envelope: &mut Envelope<'a>,
         depth: u8,
     ) {
         let is_whole = record.level != Level::Unknown && !record.message.raw.is_empty();
@@ -179,17 +179,16 @@ impl<S: Sink> Decoder<'_, S> {
             return self.tally.omitted += 1;
         }
         let wraps =
-            !is_whole && stores::unwrap(line, record, envelope, |entry| self.entry(entry, depth));
+            !is_whole && stores::unwrap(line, record, *envelope, |entry| self.entry(entry, depth));
         if !wraps {
-            stores::merged_labels(record, &mut envelope);
+            stores::merged_labels(record, envelope);
             if record.level == Level::Unknown {
                 record.level = envelope.level;
             }
-            self.emit(record, &envelope);
-        }
-        // A writer that died in mid-line leaves two records on it.
+            self.emit(record, envelope);
+        } // A writer that died in mid-line leaves two records on it.
         if let rest @ [b'{', b'"', ..] = line[len..].trim_ascii_start() {
-            self.line(rest, envelope, depth + 1);
+            self.line(rest, *envelope, depth + 1);
         }
     }
 

@@ -4,7 +4,7 @@
 pub const SLOTS: usize = 8;
 
 pub struct Runs {
-    /// The length and last bytes of each run, which seldom agree with another's.
+    /// The place and value of each run's last eight bytes, which seldom agree with another's.
     ends: [(usize, u64); SLOTS],
     texts: [Vec<u8>; SLOTS],
     newest: usize,
@@ -15,28 +15,29 @@ fn end_of(run: &[u8]) -> Option<u64> {
 }
 
 impl Runs {
-    const NO_ENDS: [(usize, u64); SLOTS] = [(usize::MAX, 0); SLOTS];
-
     pub const fn new() -> Self {
-        Self { ends: Self::NO_ENDS, texts: [const { Vec::new() }; SLOTS], newest: 0 }
+        Self { ends: [(0, 0); SLOTS], texts: [const { Vec::new() }; SLOTS], newest: 0 }
     }
 
     pub fn forget(&mut self) {
-        self.ends = Self::NO_ENDS;
+        self.texts.iter_mut().for_each(Vec::clear);
     }
 
     /// The slot and length of the run that `text` starts with.
     #[inline(always)]
     pub fn find(&self, text: &[u8]) -> Option<(usize, usize)> {
-        for age in 0..SLOTS {
-            let slot = self.newest.wrapping_sub(age) % SLOTS;
-            let (len, end) = self.ends[slot];
-            if let Some(run) = text.get(..len)
-                && end_of(run) == Some(end)
-                && *run == *self.texts[slot]
-            {
-                return Some((slot, len));
+        // Which slot it is cannot be predicted, so all are tried without a branch.
+        let last = text.len().checked_sub(8)?;
+        let mut candidates = 0_u32;
+        for (slot, &(start, end)) in self.ends.iter().enumerate() {
+            candidates |= u32::from(end_of(&text[start.min(last)..][..8]) == Some(end)) << slot;
+        }
+        while candidates != 0 {
+            let slot = candidates.trailing_zeros() as usize % SLOTS;
+            if !self.texts[slot].is_empty() && text.starts_with(&self.texts[slot]) {
+                return Some((slot, self.texts[slot].len()));
             }
+            candidates &= candidates - 1;
         }
         None
     }
@@ -45,7 +46,7 @@ impl Runs {
     pub fn remember(&mut self, run: &[u8]) -> Option<usize> {
         let end = end_of(run)?;
         self.newest = (self.newest + 1) % SLOTS;
-        self.ends[self.newest] = (run.len(), end);
+        self.ends[self.newest] = (run.len() - 8, end);
         run.clone_into(&mut self.texts[self.newest]);
         Some(self.newest)
     }
