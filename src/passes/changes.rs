@@ -1,11 +1,12 @@
 //! The values that an object's lines report, kept only when they change.
 
+use compact_str::CompactString;
 use smallvec::SmallVec;
 
 use super::event::{Batch, State};
 use super::pass::push_lean;
 use super::prefetch::prefetch;
-use crate::records::text::lossy;
+
 use crate::records::{Micros, SECOND};
 
 /// Subjects whose last value is remembered for one object.
@@ -20,9 +21,9 @@ pub struct Change {
     /// Equal for all changes of one condition or field.
     pub subject: u32,
     /// Its name, such as `Ready` or `replicas`.
-    pub label: Box<str>,
-    pub value: Box<str>,
-    pub reason: Box<str>,
+    pub label: CompactString,
+    pub value: CompactString,
+    pub reason: CompactString,
     /// It is a condition or a stated transition, and not a field that may describe anything.
     pub definite: bool,
 }
@@ -62,7 +63,7 @@ impl Changes {
         let (from, value) = (batch.text(state.from), batch.text(state.value));
         let mut push = |time, value: &[u8], reason: &[u8]| {
             let [label, value, reason] =
-                [batch.text(state.label), value, reason].map(|text| lossy(text).into_boxed_str());
+                [batch.text(state.label), value, reason].map(CompactString::from_utf8_lossy);
             push_lean(
                 &mut self.list,
                 Change {

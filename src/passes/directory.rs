@@ -1,12 +1,13 @@
 //! Finds the track of a line's subject, although lines name one object more or less fully.
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::{Batch, Span, Subject};
 use super::track::{Identity, Track};
 use super::wording::mix;
-use crate::records::text::{contains, lossy};
+use crate::records::text::contains;
 
 /// Passes whose IDs are remembered, at least.
 const RECENT_IDS: usize = 1024;
@@ -99,7 +100,7 @@ impl Directory {
         if named.is_none() && (other.is_some() || (subject.mentioned && !admit)) {
             return other;
         }
-        let text = |span: Span| lossy(batch.text(span)).into_boxed_str();
+        let text = |span: Span| CompactString::from_utf8_lossy(batch.text(span));
         let [namespace, name, controller, kind, logger] =
             [subject.namespace, subject.name, subject.controller, subject.kind, subject.logger]
                 .map(text);
@@ -191,8 +192,8 @@ impl Directory {
             return track;
         }
         let identity = Identity {
-            controller: lossy(controller).into(),
-            logger: lossy(logger).into(),
+            controller: CompactString::from_utf8_lossy(controller),
+            logger: CompactString::from_utf8_lossy(logger),
             ..Identity::default()
         };
         let track = self.add(identity, stream, None);

@@ -1,5 +1,6 @@
 //! All that one source says of one object.
 
+use compact_str::CompactString;
 use smallvec::SmallVec;
 
 use super::changes::Changes;
@@ -43,12 +44,12 @@ pub struct Clue {
 /// Parts that the log does not name are empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Identity {
-    pub namespace: Box<str>,
-    pub name: Box<str>,
-    pub controller: Box<str>,
-    pub kind: Box<str>,
+    pub namespace: CompactString,
+    pub name: CompactString,
+    pub controller: CompactString,
+    pub kind: CompactString,
     /// Stands in for the controller.
-    pub logger: Box<str>,
+    pub logger: CompactString,
 }
 
 /// What only some objects have.

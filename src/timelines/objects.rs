@@ -3,6 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use rayon::prelude::*;
 
 use super::pieces::{TIMELINES, count_each};
@@ -108,7 +109,7 @@ fn owner(identity: &Identity) -> String {
 
 impl Timeline {
     fn new(identity: Identity, log: Arc<Log>, habits: Arc<Habits>) -> Self {
-        let known = |part: Box<str>| (!part.is_empty()).then(|| part.into_string());
+        let known = |part: CompactString| (!part.is_empty()).then(|| part.into_string());
         let Identity { namespace, name, controller, kind, logger } = identity;
         let object = known(name).map(|name| ObjectRef {
             kind: known(kind),
