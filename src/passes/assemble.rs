@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use super::clock::Clock;
 use super::directory::Directory;
@@ -22,6 +23,8 @@ use crate::records::{Micros, SECOND, Stamp};
 /// A stated outcome this long after a pass's first line, and before its last, is still its own.
 const LONGEST_STEP: Micros = 300 * SECOND;
 const MOST_PARENTS: usize = 8;
+/// Events whose tracks are fetched together. More would push each other out of the cache.
+const PREFETCHED: usize = 256;
 
 /// What to keep of a source.
 #[derive(Clone, Debug)]
@@ -113,7 +116,7 @@ impl Assembler {
             });
             self.local_streams.push(index as u32);
         }
-        self.prefetch(batch);
+
         let source = self.source.clone();
         let (first_line, backwards) = (self.next_line, self.backwards);
         let number = |line: u32| {
@@ -131,7 +134,12 @@ impl Assembler {
         };
         // Each event's line is completed where it lies.
         let mut events = std::mem::take(&mut batch.events);
-        for (index, event) in events.iter_mut().enumerate() {
+        let mut subjects_seen = 0;
+        for index in 0..events.len() {
+            if index % PREFETCHED == 0 {
+                self.prefetch(events[index..].iter().take(PREFETCHED), &mut subjects_seen, batch);
+            }
+            let event = &mut events[index];
             let time = self.clock.read(event.time).map(|time| {
                 let stream = self.stream_of(event);
                 self.streams[stream as usize].process.place(time, event.time.source)
@@ -159,24 +167,19 @@ impl Assembler {
         self.tally.add(&batch.tally);
     }
 
-    /// Subjects are numbered as they first occur.
-    fn prefetch(&self, batch: &Batch) {
-        let mut tracks = Vec::with_capacity(batch.subjects.len());
-        let (mut strangers, mut seen) = (Vec::new(), 0);
-        for event in &batch.events {
-            if let Some(index) = event.subject.filter(|&index| index >= seen) {
-                seen = index + 1;
-                let subject = &batch.subjects[index as usize];
-                match self.directory.known(subject, self.stream_of(event)) {
-                    Some(track) => tracks.push(track),
-                    None => strangers.push((subject, self.stream_of(event))),
-                }
+    /// Subjects are numbered as they first occur, so those below `seen` have had their turn.
+    fn prefetch<'e>(&self, events: impl Iterator<Item = &'e Event>, seen: &mut u32, batch: &Batch) {
+        let mut subjects = SmallVec::<[_; PREFETCHED]>::new();
+        for event in events {
+            if let Some(index) = event.subject.filter(|index| index >= seen) {
+                *seen = index + 1;
+                subjects.push((&batch.subjects[index as usize], self.stream_of(event)));
             }
         }
-        strangers
-            .into_iter()
-            .for_each(|(subject, stream)| self.directory.prefetch(subject, stream, batch));
-        prefetch_tracks(tracks.iter().map(|&track| &self.directory.tracks[track as usize]));
+        let tracks = subjects
+            .iter()
+            .filter_map(|&(subject, stream)| self.directory.prefetch(subject, stream, batch));
+        prefetch_tracks(&tracks.collect::<SmallVec<[_; PREFETCHED]>>());
     }
 
     #[inline]

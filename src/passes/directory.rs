@@ -138,11 +138,16 @@ impl Directory {
         self.by_subject.get(&mix(subject.key, u64::from(stream))).copied()
     }
 
-    /// Hash tables offer no hint, but a lookup whose answer is not awaited does as well.
-    pub fn prefetch(&self, subject: &Subject, stream: u32, batch: &Batch) {
-        std::hint::black_box(
-            name_keys(subject, stream, batch).map(|key| self.by_name.contains_key(&key)),
-        );
+    /// Gives the subject's track, or fetches what it will take to add one. Hash tables take no
+    /// hint, but a lookup whose answer is not awaited does as well.
+    #[inline]
+    pub fn prefetch(&self, subject: &Subject, stream: u32, batch: &Batch) -> Option<&Track> {
+        let known = self.known(subject, stream);
+        if known.is_none() {
+            let keys = name_keys(subject, stream, batch);
+            std::hint::black_box(keys.map(|key| self.by_name.contains_key(&key)));
+        }
+        self.tracks.get(known? as usize)
     }
 
     /// Whether a new `subject` is by its name a child of this track's object. Unless the line

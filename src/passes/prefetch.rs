@@ -1,5 +1,5 @@
 //! By the time a log comes back to an object, its track has left the processor's cache. Asking
-//! for all of a block's tracks at once lets the waits for memory overlap.
+//! for many tracks at once lets the waits for memory overlap.
 
 use branches::prefetch_read_data;
 
@@ -15,9 +15,9 @@ pub fn prefetch<T>(place: *const T) {
 }
 
 /// Each round follows the pointers that the one before has asked for.
-pub fn prefetch_tracks<'t>(tracks: impl Iterator<Item = &'t Track> + Clone) {
-    tracks.clone().for_each(|track| prefetch(track));
-    for track in tracks.clone() {
+pub fn prefetch_tracks(tracks: &[&Track]) {
+    tracks.iter().for_each(|&track| prefetch(track));
+    for track in tracks {
         prefetch(track.passes.as_ptr_range().end);
         track.loose.iter().for_each(|loose| prefetch(&**loose));
         track.last.iter().for_each(|last| prefetch(&**last));

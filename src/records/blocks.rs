@@ -7,7 +7,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use super::limits::{Limit, MAX_RECORD_BYTES};
 
 /// Small enough to stay in a core's cache from the read to the parse.
-pub const DEFAULT_BLOCK_SIZE: usize = 512 * 1024;
+pub const DEFAULT_BLOCK_SIZE: usize = 256 * 1024;
 /// A small file should not pay for clearing a large buffer.
 const FIRST_BLOCK_SIZE: usize = 64 * 1024;
 
