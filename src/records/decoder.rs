@@ -145,10 +145,11 @@ impl<S: Sink> Decoder<'_, S> {
             } else {
                 self.tally.unparsed += 1;
             }
-        } else if let Some((time, rest)) = leading_time(line) {
+        } else if let Some((time, rest)) = Stamp::leading(line) {
             self.after_time(line, time, rest, &mut record, envelope, depth);
         } else if (line.starts_with(b"[") && console::parse_bracketed(line, &mut record))
             || (starts_with_key(line) && logfmt::parse(line, &mut record))
+            || console::parse_level_first(line, &mut record, self.sink.contexts())
         {
             self.emit(&mut record, &envelope);
         } else if stores::is_query_row(line)
@@ -431,16 +432,6 @@ impl<S: Sink> Decoder<'_, S> {
         }
         self.tally
     }
-}
-
-/// A time at the start of a line, bare or in brackets.
-#[inline(always)]
-fn leading_time(line: &[u8]) -> Option<(Stamp, &[u8])> {
-    let inside = line.strip_prefix(b"[");
-    let (time, rest) = Stamp::parse(inside.unwrap_or(line))?;
-    let rest = if inside.is_some() { rest.strip_prefix(b"]")? } else { rest };
-    let rest = rest.strip_prefix(b":").unwrap_or(rest);
-    rest.first().is_none_or(|b| matches!(b, b' ' | b'\t' | b'[')).then_some((time, rest))
 }
 
 /// Whether a line looks like part of a Go, Java or Python stack trace, whatever came before it.

@@ -156,6 +156,8 @@ pub struct Record<'a> {
     pub context: Context<'a>,
     /// Its level is a number, as with pino and bunyan, whose `name` is the logger's.
     pub is_bunyan: bool,
+    /// It has the `levelname` of Python's logging, which lets nothing else be called `name`.
+    pub is_python: bool,
     /// All other fields in their order; keys may repeat.
     pub fields: SmallVec<[Field<'a>; 24]>,
 }
@@ -178,16 +180,9 @@ impl<'a> Record<'a> {
                 if self.level == Level::Unknown =>
             {
                 self.level = Level::parse(value.raw).unwrap_or_else(|| numbered_level(value.raw));
+                self.is_python = field.key == b"levelname";
                 self.is_bunyan =
                     value.shape == Shape::Bare && value.raw.first().is_some_and(u8::is_ascii_digit);
-            }
-            b"name"
-                if self.is_bunyan
-                    && self.logger.is_empty()
-                    && self.message.raw.is_empty()
-                    && self.field("hostname").is_some() =>
-            {
-                self.logger = value.raw
             }
             b"msg" | b"message" | b"M" | b"@m" | b"@message" | b"Message" | b"Msg"
                 if self.message.raw.is_empty() =>
@@ -201,6 +196,18 @@ impl<'a> Record<'a> {
                 self.logger = value.raw;
             }
             _ => self.fields.push(field),
+        }
+    }
+
+    /// Where `name` is the logger's, takes it out of the fields.
+    #[cold]
+    pub fn find_logger(&mut self) {
+        let at = |key: &[u8]| self.fields.iter().position(|field| field.key == key);
+        let is_logger = |&name: &usize| {
+            self.is_python || at(b"hostname").is_some_and(|host| host.abs_diff(name) == 1)
+        };
+        if let Some(name) = at(b"name").filter(is_logger) {
+            self.logger = self.fields.remove(name).value.raw;
         }
     }
 

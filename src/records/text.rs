@@ -226,6 +226,13 @@ pub fn is_generated(part: &[u8]) -> bool {
     part.iter().all(|b| b"bcdfghjklmnpqrstvwxz2456789".contains(b))
 }
 
+pub fn is_pod_name(name: &[u8]) -> bool {
+    let mut parts = name.rsplit(|&b| b == b'-');
+    let (suffix, has_stem) = (parts.next().unwrap_or_default(), parts.next().is_some());
+    has_stem
+        && ((suffix.len() == 5 && is_generated(suffix)) || suffix.iter().all(u8::is_ascii_digit))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -129,6 +129,16 @@ impl Stamp {
         }
     }
 
+    /// A time at the start of a line, bare or in brackets.
+    #[inline(always)]
+    pub fn leading(line: &[u8]) -> Option<(Self, &[u8])> {
+        let inside = line.strip_prefix(b"[");
+        let (time, rest) = Self::parse(inside.unwrap_or(line))?;
+        let rest = if inside.is_some() { rest.strip_prefix(b"]")? } else { rest };
+        let rest = rest.strip_prefix(b":").unwrap_or(rest);
+        rest.first().is_none_or(|b| matches!(b, b' ' | b'\t' | b'[')).then_some((time, rest))
+    }
+
     /// klog's `mmdd hh:mm:ss.uuuuuu`.
     #[inline(always)]
     pub fn parse_klog(text: &[u8]) -> Option<(Self, &[u8])> {

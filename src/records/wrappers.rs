@@ -10,7 +10,7 @@ use nom::{IResult, Parser};
 use super::json::{Members, nested_end};
 use super::pairs::{Pairs, starts_with_key};
 use super::syntax::klog;
-use super::text::{find_either, first_word, is_generated, is_object_name, split_once};
+use super::text::{find_either, first_word, is_object_name, is_pod_name, split_once};
 use super::time::Stamp;
 
 /// What the wrappers around a line say of it.
@@ -232,13 +232,6 @@ fn stern<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
     }
     (envelope.pod, envelope.container) = (first, second);
     Some(after_two)
-}
-
-fn is_pod_name(name: &[u8]) -> bool {
-    let mut parts = name.rsplit(|&b| b == b'-');
-    let (suffix, has_stem) = (parts.next().unwrap_or_default(), parts.next().is_some());
-    has_stem
-        && ((suffix.len() == 5 && is_generated(suffix)) || suffix.iter().all(u8::is_ascii_digit))
 }
 
 /// `job⇥step⇥` from `gh run view --log`, also after its tabs became blanks.

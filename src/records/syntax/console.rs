@@ -70,6 +70,20 @@ pub fn parse_bracketed<'a>(line: &'a [u8], record: &mut Record<'a>) -> bool {
     true
 }
 
+/// The level before the time: `[INFO ] time`, `INFO time`, or logrus's `INFO[time]`.
+pub fn parse_level_first<'a>(line: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) -> bool {
+    let text = line.strip_prefix(b"[").unwrap_or(line);
+    let (level, rest) = text.split_at(text.iter().take_while(|b| b.is_ascii_uppercase()).count());
+    let Some(level) = Level::parse(level) else { return false };
+    let rest = rest.trim_ascii_start();
+    let rest = rest.strip_prefix(b"]").unwrap_or(rest).trim_ascii_start();
+    let Some((time, rest)) = Stamp::leading(rest) else { return false };
+    (record.time, record.level) = (time, level);
+    let (rest, next) = after_level(rest.trim_ascii_start(), record);
+    parse_message(rest, next, record, contexts);
+    true
+}
+
 /// zap: `[logger⇥][caller⇥]message[⇥{fields}]`.
 #[inline]
 fn parse_tabbed<'a>(mut rest: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) -> bool {
@@ -118,7 +132,7 @@ fn add_json<'a>(text: &'a [u8], record: &mut Record<'a>, contexts: &Contexts) ->
 }
 
 /// `file.go:12`, `Class:12` or `<file.go:12>`.
-fn is_caller(word: &[u8]) -> bool {
+pub fn is_caller(word: &[u8]) -> bool {
     let word = word.strip_suffix(b">").unwrap_or(word);
     let digits = word.iter().rev().take_while(|b| b.is_ascii_digit()).count();
     digits > 0 && word[..word.len() - digits].ends_with(b":")
@@ -140,6 +154,16 @@ fn find_level<'a>(mut text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8
     if let [letter, b' ', b'|', b' ', rest @ ..] = text {
         record.level = Level::from_letter(*letter)?;
         return Some(rest.trim_ascii_start());
+    }
+    // Python's default: `ERROR:logger:message`.
+    if let Some((level, rest)) =
+        split_once(text, b':').filter(|(level, _)| level.iter().all(u8::is_ascii_uppercase))
+        && let Some(level) = Level::parse(level)
+        && let Some((logger, message)) =
+            split_once(rest, b':').filter(|(logger, _)| !logger.contains(&b' '))
+    {
+        (record.level, record.logger) = (level, logger);
+        return Some(message);
     }
     let mut logger: &[u8] = &[];
     for place in 0..5 {

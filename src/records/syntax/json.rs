@@ -43,6 +43,9 @@ pub fn parse<'a>(
     if record.message.raw.is_empty() && record.level != Level::Unknown {
         record.find_message();
     }
+    if (record.is_bunyan || record.is_python) && record.logger.is_empty() {
+        record.find_logger();
+    }
     record.syntax = match line {
         [b'{', b'"', b't', b's', b'"', ..] if record.level == Level::Unknown => Syntax::KlogJson,
         _ if is_zap || starts_like_zap(line) => Syntax::ZapJson,

@@ -1,12 +1,13 @@
 //! The spans and target of tracing-subscriber's text: `span{a=1}:inner: module::path: message`.
 
+use super::console::is_caller;
 use crate::records::pairs::{spaced_pairs, starts_with_key};
-use crate::records::text::{find_either, first_word};
+use crate::records::text::{contains, find_either, first_word};
 use crate::records::{Record, Syntax};
 
 /// Adds the spans' fields and the target, and gives the message.
 pub fn spans_and_target<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8]> {
-    let mut rest = text;
+    let mut rest = after_thread(text);
     let mut in_spans = false;
     while let Some(mark) = find_either(rest, 0, b'{', b':').filter(|&mark| mark < 48) {
         if rest[mark] == b'{' && starts_with_key(&rest[mark + 1..]) && is_span_name(&rest[..mark]) {
@@ -34,9 +35,21 @@ pub fn spans_and_target<'a>(text: &'a [u8], record: &mut Record<'a>) -> Option<&
     }
     if let Some(target) = target {
         record.logger = target;
-        return Some(message);
+        let (word, after_word) = first_word(message);
+        let has_file =
+            word.strip_suffix(b":").is_some_and(|word| is_caller(word) && contains(word, b".rs:"));
+        return Some(if has_file { after_word } else { message });
     }
     in_spans.then_some(rest)
+}
+
+/// The thread's name and its ID come first, if they were asked for.
+fn after_thread(text: &[u8]) -> &[u8] {
+    let (first, rest) = first_word(text);
+    let is_name = first.starts_with(b"tokio-r")
+        || (!first.starts_with(b"ThreadId(") && rest.starts_with(b"ThreadId("));
+    let text = if is_name { rest } else { text };
+    if text.starts_with(b"ThreadId(") { first_word(text).1 } else { text }
 }
 
 /// A name may have blanks, but a thread or logger before a message is none.
