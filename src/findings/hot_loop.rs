@@ -62,8 +62,11 @@ fn is_hot(timeline: &Timeline, range: &Range<usize>, limits: &Thresholds) -> boo
     let is_fast = 2 * short_gaps >= run.len() - 1;
     let is_novel = |at: &usize| {
         let pass = &run[*at];
-        pass.has(Marks::ADVANCED)
-            || !run[at.saturating_sub(6)..*at].iter().any(|earlier| earlier.wording == pass.wording)
+        // "Created pod web-7" is news after "Created pod web-6".
+        let is_alike = |earlier: &Pass| {
+            earlier.wording == pass.wording && (pass.verbs == 0 || earlier.values == pass.values)
+        };
+        pass.has(Marks::ADVANCED) || !run[at.saturating_sub(6)..*at].iter().any(is_alike)
     };
     let is_converging = || {
         end - start < CONVERGES_WITHIN

@@ -75,7 +75,8 @@ pub fn is_unfinished(pass: &Pass, habits: &Habits) -> bool {
         return true;
     }
     // Elsewhere the pass may have returned early, as one does for a deleted or unchanged object.
-    let may_have_returned = pass.has(Marks::CLOSING | Marks::GONE) || !is_new_ending;
+    let declines = pass.has(Marks::DECLINING) && !pass.has(Marks::WORKING | Marks::UNCHANGED);
+    let may_have_returned = pass.has(Marks::CLOSING | Marks::GONE) || declines || !is_new_ending;
     let usually_closes = habits.closed >= 4
         && 10 * habits.closed >= 6 * others
         && (!pass.has(Marks::UNCHANGED)

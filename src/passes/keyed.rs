@@ -7,7 +7,7 @@ use super::fields::{Fields, Slot, raw};
 use super::memory::Memory;
 use super::naming::{Named, is_name};
 use crate::profiles::{Marks, Profiles, Role};
-use crate::records::text::{contains, is_object_name};
+use crate::records::text::{contains, is_object_name, is_pod_name};
 use crate::records::{Field, Record, Syntax};
 
 /// An object that the fields name.
@@ -29,6 +29,7 @@ impl<'a> Found<'a> {
 /// How surely a field under an unknown key names the object.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Rank {
+    OwnProcess,
     Mentioned,
     BesideNamespace,
     Keyed,
@@ -61,6 +62,16 @@ fn paired<'a>(fields: &[Field<'a>]) -> Option<Named<'a>> {
 /// A `gvk` ends in its kind.
 fn kind_in(text: &[u8]) -> &[u8] {
     text.rsplit(|b| !b.is_ascii_alphanumeric()).next().unwrap_or_default()
+}
+
+/// `db-operator` or a pod of it, which a logger may put on every line.
+fn is_own_process(name: &[u8]) -> bool {
+    let workload = name.rsplitn(3, |&b| b == b'-').nth(2).filter(|_| is_pod_name(name));
+    [name, workload.unwrap_or_default()].iter().any(|name| {
+        name.ends_with(b"operator")
+            || name.ends_with(b"controller")
+            || name.ends_with(b"controller-manager")
+    })
 }
 
 fn namespace_in(text: &[u8]) -> &[u8] {
@@ -105,8 +116,11 @@ impl<'r, 'a> Fields<'r, 'a> {
                 .filter(|_| memory.key(first.key, profiles).role == Role::Other)
         };
         let by_pair = || self.namespace.is_none().then(|| paired(&record.fields))?;
-        let by_name =
-            || plain(self.name).filter(|_| self.namespace.is_some() || self.object.is_none());
+        let by_name = || {
+            plain(self.name).filter(|named| {
+                self.namespace.is_some() || (self.object.is_none() && !is_own_process(named.name))
+            })
+        };
         let by_object = || {
             let is_key = self.object?.key == b"key";
             parse(self.object).filter(|named| {
@@ -171,14 +185,15 @@ impl<'r, 'a> Fields<'r, 'a> {
                 let is_object = names_controller
                     || in_context
                         && (capital
-                            || key.is_kind
-                            || key.is_name
+                            || ((key.is_kind || key.is_name) && !is_own_process(named.name))
                             || key.role == Role::Object
                             || is_topic());
                 if is_object {
                     (Rank::Keyed, named)
                 } else if opens && namespace_at.is_some_and(|other| other.abs_diff(at) == 1) {
                     (Rank::BesideNamespace, named)
+                } else if is_own_process(named.name) {
+                    (Rank::OwnProcess, named)
                 } else {
                     (Rank::Mentioned, named)
                 }
@@ -194,7 +209,7 @@ impl<'r, 'a> Fields<'r, 'a> {
                 }
                 _ => {
                     let other = best.as_ref().map_or(&[][..], |(_, found)| found.named.name);
-                    best = Some((rank, Found { named, other, mentioned: rank == Rank::Mentioned }));
+                    best = Some((rank, Found { named, other, mentioned: rank <= Rank::Mentioned }));
                 }
             }
         }

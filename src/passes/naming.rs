@@ -150,6 +150,8 @@ pub fn guess<'a>(text: &'a [u8], profiles: &Profiles) -> Option<Guess<'a>> {
         .or_else(|| sentence.prefix())
         .or_else(|| sentence.labelled())
         .or_else(|| sentence.after_verb())
+        .or_else(|| sentence.introduced())
+        .or_else(|| sentence.before_cause())
         .or_else(|| sentence.mention())
 }
 
@@ -264,12 +266,52 @@ impl<'a> Sentence<'a, '_> {
         Some(Guess { named, declared: self.verb.is_some() })
     }
 
+    /// Where the cause starts in "Failed to reconcile: no secret".
+    fn cause(&self) -> Option<usize> {
+        (0..self.verb?).find(|&at| self.classes(at).has(Class::Failure))?;
+        let has_colon = |at: usize| at < self.tokens.len() && self.after(at).starts_with(b":");
+        let colon = (self.verb?..self.tokens.len()).find(|&at| has_colon(at))?;
+        // "Failed to reconcile Widget: web: no secret"
+        let is_label = self.tokens[colon].text[0].is_ascii_uppercase() && has_colon(colon + 1);
+        Some(colon + 1 + usize::from(is_label))
+    }
+
+    /// "Failed to reconcile bucket logs: no secret" may as well be about no object called `logs`.
+    fn before_cause(&self) -> Option<Guess<'a>> {
+        let at = self.cause()? - 1;
+        let name = self.name(at).filter(|_| Some(at) > self.verb)?;
+        Some(Guess { named: Named { name, ..Named::default() }, declared: false })
+    }
+
+    /// "Reconciling Widget resource web", "… the Widget named web" or "… Widget in shop with name web".
+    fn introduced(&self) -> Option<Guess<'a>> {
+        let verb = self.verb.filter(|&verb| self.classes(verb).has(Class::Reconcile))?;
+        let end = self.cause().unwrap_or(self.tokens.len());
+        let at = (verb + 3..end.min(verb + 9)).find(|&at| {
+            let is_labelled =
+                self.is(at - 1, "named") || (self.is(at - 2, "with") && self.is(at - 1, "name"));
+            let is_typed = at == verb + 3
+                && (self.is(at - 1, "resource") || self.is(at - 1, "cr"))
+                && (at + 1 == end || self.namespace_after(at).is_some())
+                && self.classes(at) == Classes::default();
+            is_labelled || is_typed
+        })?;
+        let namespace = self.namespace_after(at).or_else(|| self.namespace_after(verb + 1));
+        let named = Named {
+            kind: self.kind_before(verb + 2),
+            namespace: namespace.unwrap_or_default(),
+            name: self.name(at)?,
+        };
+        Some(Guess { named, declared: true })
+    }
+
     /// "Reconciling Widget web in shop".
     fn after_verb(&self) -> Option<Guess<'a>> {
         let verb = self.verb?;
         // "Processing" and "handling" have all kinds of things as their object.
         let is_reconcile = self.classes(verb).has(Class::Reconcile);
-        (verb + 1..=verb + 4).find_map(|at| {
+        let cause = self.cause().unwrap_or(usize::MAX);
+        (verb + 1..=verb + 4).take_while(|&at| at < cause).find_map(|at| {
             // "Widget/web"
             let typed = Named::parse(Value::bare(self.tokens.get(at)?.text)).filter(|named| {
                 named.kind.first().is_some_and(u8::is_ascii_uppercase) && is_object_name(named.name)
@@ -339,6 +381,10 @@ mod tests {
             "Error syncing pod shop/web",
             "Starting processing key: \"shop/web\"",
             "Widget shop/web synced",
+            "Reconciling Widget resource web in namespace shop",
+            "Reconciling the Widget named web in shop",
+            "Reconciling Widget in namespace shop with name web",
+            "Reconciling Widget `web` in shop",
         ] {
             assert_eq!(declared(text).as_deref(), Some("shop/web"), "{text}");
         }
@@ -360,6 +406,8 @@ mod tests {
             "Processing next batch",
             "sync failed: configmap \"bundle\" not found",
             "2/5 ready",
+            "Failed to reconcile: secret \"web-tls\" not found",
+            "Reconciling custom resource status",
             "Syncing create/update requests",
         ] {
             assert_eq!(declared(text), None, "{text}");

@@ -77,7 +77,7 @@ impl Pass {
             (self.start, self.duration) = (start, (end - start) as f32 * 1e-6);
         }
         let of_all_lines = Marks::UNTIMED | Marks::MINOR;
-        let of_last_line = Marks::CLOSING | Marks::WORKING;
+        let of_last_line = Marks::CLOSING | Marks::WORKING | Marks::DECLINING;
         self.marks = ((self.marks - of_last_line) | later.marks)
             - (of_all_lines - (self.marks & later.marks));
         self.wording = self.wording.wrapping_add(later.wording);

@@ -28,6 +28,7 @@ pub struct Segmenter {
     templates: SmallVec<[u32; 4]>,
     opener: Option<Opener>,
     has_starts: bool,
+    has_ends: bool,
     pub passes: Vec<Pass>,
 }
 
@@ -38,9 +39,12 @@ struct Opener {
     declared: bool,
     /// Where the template also serves for each child: the values that the first line has.
     values: Option<u32>,
+    /// It only mentions the object, but the lines that say more all close a pass.
+    is_minor: bool,
 }
 
 /// How one template occurs in a window.
+#[derive(Clone, Copy)]
 struct Usage {
     first: Pass,
     count: usize,
@@ -88,13 +92,18 @@ impl Segmenter {
             });
         self.has_starts =
             (self.has_starts && is_within_pass) || lines.iter().any(|line| line.has(Marks::START));
+        self.has_ends = lines.iter().any(|line| line.has(Marks::END));
         let still_used = self
             .opener
             .is_some_and(|opener| lines.iter().any(|line| line.wording == opener.template));
         if !self.has_starts && !still_used {
             self.opener = learn_opener(&lines);
         }
-        for line in lines.drain(..) {
+        for mut line in lines.drain(..) {
+            if self.opener.is_some_and(|opener| opener.is_minor && opener.template == line.wording)
+            {
+                line.marks -= Marks::MINOR;
+            }
             match self.open {
                 Some(open) if !self.starts_pass(&open, &line) => {
                     self.open.iter_mut().for_each(|open| open.absorb(&line))
@@ -135,7 +144,14 @@ impl Segmenter {
         }
         if self.has_starts {
             let is_stray = !open.has(Marks::START | Marks::END);
+            // The author's first line may have the very words of the framework's.
+            let is_echo = self.has_ends
+                && open.lines == 1
+                && open.has(Marks::START)
+                && !open.has(Marks::END)
+                && gap <= ECHO;
             return line.has(Marks::START)
+                && !is_echo
                 && (repeats || is_stray || open.has(Marks::END) || gap >= PAUSE);
         }
         if open.has(Marks::END) {
@@ -146,22 +162,40 @@ impl Segmenter {
             return !is_second_report;
         }
         if is_opener {
-            return repeats || gap >= PAUSE;
+            let is_minor = self.opener.is_some_and(|opener| opener.is_minor);
+            return repeats || gap >= PAUSE || (is_minor && open.has(Marks::CLOSING));
         }
         if open.has(Marks::MINOR) {
             return gap >= PAUSE;
         }
         let is_declared = self.opener.is_some_and(|opener| opener.declared);
-        !is_declared
-            && !line.has(Marks::END | Marks::CLOSING)
-            && (gap >= LONG_SILENCE || (repeats && gap >= PAUSE))
+        let follows_error = open.has(Marks::FAILED) && !line.has(Marks::FAILED) && gap >= PAUSE;
+        let closes_again = line.marks.contains(Marks::CLOSING | Marks::RECONCILING)
+            && line.last_template == open.last_template;
+        let follows_silence = !line.has(Marks::END | Marks::CLOSING)
+            && (gap >= LONG_SILENCE || (repeats && gap >= PAUSE));
+        !is_declared && (follows_error || closes_again || follows_silence)
     }
 }
 
 fn learn_opener(lines: &[Pass]) -> Option<Opener> {
+    let (usage, opener) = best_opener(lines, Marks::TRAILER | Marks::MINOR)?;
+    if usage.first.has(Marks::CLOSING | Marks::END | Marks::FAILED)
+        && let Some((minor, opener)) = best_opener(lines, Marks::TRAILER)
+        && minor.first.has(Marks::MINOR)
+        && minor.first.verbs == 0
+        // A line that comes more often than passes end is no part of them.
+        && (usage.count.div_ceil(2)..=lines.iter().filter(|line| !line.has(Marks::MINOR)).count() + 1).contains(&minor.count)
+    {
+        return Some(Opener { is_minor: true, ..opener });
+    }
+    Some(opener)
+}
+
+fn best_opener(lines: &[Pass], left_out: Marks) -> Option<(Usage, Opener)> {
     let mut usages: Vec<Usage> = Vec::new();
     let mut before: Option<&Pass> = None;
-    for line in lines.iter().filter(|line| !line.has(Marks::TRAILER | Marks::MINOR)) {
+    for line in lines.iter().filter(|line| !line.has(left_out)) {
         let at = usages
             .iter()
             .position(|usage| usage.first.wording == line.wording)
@@ -204,5 +238,13 @@ fn learn_opener(lines: &[Pass]) -> Option<Opener> {
         && chosen.exact_after_pause == chosen.after_pause
         && chosen.count >= 2 * chosen.exact_repeats - 1;
     let values = leads.then_some(chosen.first.values);
-    Some(Opener { template: chosen.first.wording, declared: declared.is_some(), values })
+    Some((
+        *chosen,
+        Opener {
+            template: chosen.first.wording,
+            declared: declared.is_some(),
+            values,
+            is_minor: false,
+        },
+    ))
 }

@@ -67,8 +67,8 @@ pub fn tokens(text: &[u8]) -> impl Iterator<Item = Token<'_>> {
         }
         let token = &text[start..end];
         let quoted = start > 0
-            && matches!(text[start - 1], b'"' | b'\'')
-            && matches!(text.get(end), Some(b'"' | b'\'' | b'\\'));
+            && matches!(text[start - 1], b'"' | b'\'' | b'`')
+            && matches!(text.get(end), Some(b'"' | b'\'' | b'`' | b'\\'));
         let sort = match inside {
             LETTER if !quoted => Sort::Word,
             DIGIT if token.len() < 10 => Sort::Number(whole_number(token) as f32),

@@ -248,6 +248,7 @@ impl Wording {
                     (classes.has(Class::Reconcile), Marks::RECONCILING),
                     (classes.has(Class::Closing), Marks::CLOSING),
                     (classes.has(Class::Gone), Marks::GONE),
+                    (classes.has(Class::Negation), Marks::DECLINING),
                     (failure, Marks::TROUBLE),
                     (failure && leads, Marks::TROUBLE_FIRST),
                 ];

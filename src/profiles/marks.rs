@@ -58,5 +58,7 @@ bitflags::bitflags! {
         const NUMBERED = 1 << 29;
         /// Counts as a verb of writing.
         const WRITES = 1 << 30;
+        /// Says what is not so, which announces no call. On a pass: its last line does.
+        const DECLINING = 1 << 31;
     }
 }

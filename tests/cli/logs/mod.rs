@@ -7,5 +7,6 @@ mod kinds;
 mod outcomes;
 mod properties;
 pub mod syntaxes;
+mod unknown;
 mod verdicts;
 pub mod wrappers;

@@ -1,0 +1,76 @@
+//! Operators that no profile knows, in printf style and without IDs.
+
+use super::history::{Line, START};
+use crate::support::{alarms, counts, scan};
+
+/// Each entry is a second and the messages logged then, separated by `|`. Errors start with `!`.
+fn log_of(passes: impl IntoIterator<Item = (f64, String)>) -> String {
+    let mut passes: Vec<_> = passes.into_iter().collect();
+    passes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut log = String::new();
+    for (second, messages) in passes {
+        for (step, message) in (0..).zip(messages.split('|')) {
+            let time =
+                Line { millis: START + (second * 1e3) as i64 + step, ..Line::default() }.time();
+            let (level, text) =
+                message.strip_prefix('!').map_or(('I', message), |text| ('E', text));
+            log += &format!("{level}{} 1 control.go:9] {text}\n", time.format("%m%d %T%.6f"));
+        }
+    }
+    log
+}
+
+/// A healthy object that keeps the log going.
+fn resyncs(messages: &str) -> impl Iterator<Item = (f64, String)> {
+    (0..6).map(move |turn| (f64::from(turn) * 90.0 + 0.5, messages.to_owned()))
+}
+
+#[test]
+fn a_success_without_a_first_line_ends_a_short_outage() {
+    let error = "!error syncing 'shop/web': connection refused, requeuing";
+    let errors = (0..10).map(|turn| (1.0 + 0.005 * f64::from(1 << turn), error.into()));
+    let successes = [6.3, 6.4].map(|second| (second, "Successfully synced 'shop/web'".into()));
+    let report =
+        scan(log_of(errors.chain(successes).chain(resyncs("Successfully synced 'shop/db'"))));
+    assert_eq!((alarms(&report), counts(&report, "web").0), (vec![], 12));
+}
+
+#[test]
+fn a_pass_may_open_with_any_verb() {
+    for verb in ["Checking", "Observed", "Working on"] {
+        let whole = |name| format!("{verb} shop/{name}|Finished reconciling shop/{name}");
+        let hang = format!("{verb} shop/web|Connecting to the primary of shop/web");
+        let web = [(2.0, whole("web")), (2.3, whole("web")), (60.0, whole("web")), (100.0, hang)];
+        let report = scan(log_of(resyncs(&whole("db")).chain(web)));
+        assert_eq!(
+            (alarms(&report), counts(&report, "web").0),
+            (vec!["stuck web".into()], 4),
+            "{verb}"
+        );
+    }
+}
+
+#[test]
+fn a_pass_that_declines_its_object_is_not_stuck() {
+    let alarms_after = |last: &str| {
+        let web = (20.0, format!("Reconciling shop/web|{last}"));
+        alarms(&scan(log_of(resyncs("Reconciling shop/db|Reconciled shop/db").chain([web]))))
+    };
+    assert_eq!(alarms_after("Widget shop/web is not ours"), [""; 0]);
+    assert_eq!(alarms_after("Connecting to shop/web"), ["stuck web"]);
+}
+
+#[test]
+fn a_short_burst_that_writes_one_child_after_another_converges() {
+    let alarms_of = |child: fn(i32) -> i32| {
+        let pass = |turn| {
+            (
+                f64::from(turn + 2),
+                format!("Reconciling shop/web|Created pod web-{} for shop/web", child(turn)),
+            )
+        };
+        alarms(&scan(log_of((0..40).map(pass).chain(resyncs("Reconciling shop/db")))))
+    };
+    assert_eq!(alarms_of(|turn| turn), [""; 0]);
+    assert_eq!(alarms_of(|_| 0), ["hot-loop web"]);
+}
