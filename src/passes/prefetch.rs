@@ -9,7 +9,8 @@ const CACHE_LINE: usize = 64;
 
 #[inline(always)]
 pub fn prefetch<T>(place: *const T) {
-    for offset in (0..size_of::<T>()).step_by(CACHE_LINE).chain([size_of::<T>() - 1]) {
+    for line in 0..=(size_of::<T>() - align_of::<T>()).div_ceil(CACHE_LINE) {
+        let offset = (line * CACHE_LINE).min(size_of::<T>() - 1);
         prefetch_read_data::<u8, 0>(place.cast::<u8>().wrapping_add(offset));
     }
 }

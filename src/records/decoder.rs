@@ -13,7 +13,7 @@ use super::sink::{Place, Sink, Stream, Tally};
 use super::stores::{self, Entry};
 use super::syntax::headers::Headers;
 use super::syntax::{console, json, klog, logfmt};
-use super::text::{ESCAPE, contains, fingerprint, lossy, uncolour_into};
+use super::text::{ESCAPE, contains, find_control, fingerprint, lossy, uncolour_into};
 use super::wrappers::{self, Envelope, Piece};
 use super::{Level, RECORD_SEPARATOR, Record, Stamp, Syntax, Value, pasted};
 
@@ -61,10 +61,12 @@ pub fn decode(block: &[u8], pasted: bool, sink: &mut impl Sink) -> Tally {
         scratch: Vec::new(),
         headers: Headers::default(),
     };
-    let (mut start, mut is_usual) = (0, !pasted);
-    for end in memchr::memchr3_iter(b'\n', RECORD_SEPARATOR, ESCAPE, block).chain([block.len()]) {
-        if block.get(end).is_some_and(|&byte| byte != b'\n') {
-            is_usual = false;
+    let (mut start, mut from, mut is_usual) = (0, 0, !pasted);
+    while from <= block.len() {
+        let end = find_control(block, from).unwrap_or(block.len());
+        from = end + 1;
+        if let Some(&byte) = block.get(end).filter(|&&byte| byte != b'\n') {
+            is_usual &= !matches!(byte, RECORD_SEPARATOR | ESCAPE);
             continue;
         }
         let line = &block[start..end];

@@ -35,13 +35,17 @@ pub fn value_at(bytes: &[u8], at: usize) -> Result<(Value<'_>, usize), Damage> {
         }
         Some(b',' | b'}' | b']') | None => Err(Damage::Malformed),
         Some(_) => {
-            let len = bytes[at..]
-                .iter()
-                .take_while(|&&b| b > b' ' && !matches!(b, b',' | b'}' | b']'))
-                .count();
-            Ok((Value::bare(&bytes[at..at + len]), at + len))
+            let (value, rest) = split_bare(&bytes[at..]);
+            Ok((value, bytes.len() - rest.len()))
         }
     }
+}
+
+#[inline(always)]
+fn split_bare(text: &[u8]) -> (Value<'_>, &[u8]) {
+    let len = text.iter().take_while(|&&b| b > b' ' && !matches!(b, b',' | b'}' | b']')).count();
+    let (raw, rest) = text.split_at(len);
+    (Value::bare(raw), rest)
 }
 
 /// The place after the bracket that closes the one at `at`.
@@ -155,6 +159,10 @@ impl<'a> Iterator for Members<'a> {
         let value;
         (value, self.rest) = match rest {
             [b':', b'"', text @ ..] | [b':', b' ', b'"', text @ ..] => split_string(text)?,
+            // A short number or word is common enough to spare it the general way.
+            [b':', text @ ..] if text.first().is_some_and(u8::is_ascii_alphanumeric) => {
+                split_bare(text)
+            }
             _ => self.other_value(rest)?,
         };
         Some(Field { key: key.raw, value })

@@ -39,6 +39,29 @@ pub fn position(bytes: &[u8], one: u8, other: u8) -> Option<usize> {
     }
 }
 
+/// The first control character from `\n` up, which leaves out the tab.
+///
+/// One range is cheaper to test than the three characters that end or colour a line.
+#[inline(always)]
+pub fn find_control(bytes: &[u8], from: usize) -> Option<usize> {
+    const WIDTH: u8 = 0x1f - b'\n';
+    let mut rest = bytes.get(from..)?;
+    while let Some((wide, after)) = rest.split_first_chunk::<64>() {
+        let parts: [_; 4] = std::array::from_fn(|at| {
+            u8x16::from_array(wide.as_chunks().0[at]) - u8x16::splat(b'\n')
+        });
+        let found =
+            |part: u8x16| u64::from(part.min(u8x16::splat(WIDTH)).simd_eq(part).to_bitmask());
+        if found(parts[0].min(parts[1]).min(parts[2].min(parts[3]))) != 0 {
+            let all = parts.iter().rev().fold(0, |all, &part| all << 16 | found(part));
+            return Some(bytes.len() - rest.len() + all.trailing_zeros() as usize);
+        }
+        rest = after;
+    }
+    let at = rest.iter().position(|byte| byte.wrapping_sub(b'\n') <= WIDTH)?;
+    Some(bytes.len() - rest.len() + at)
+}
+
 /// The first of two bytes at or after `from`.
 #[inline(always)]
 pub fn find_either(bytes: &[u8], from: usize, one: u8, other: u8) -> Option<usize> {
@@ -247,6 +270,15 @@ mod tests {
                     assert_eq!(find_either(&bytes, from, b'"', b'\\'), (from <= at).then_some(at));
                 }
             }
+        }
+    }
+
+    #[test]
+    fn finds_a_control_character_at_every_place() {
+        for (at, byte) in (0..200).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+            let mut bytes = [b'a'; 200];
+            bytes[at] = byte;
+            assert_eq!(find_control(&bytes, at % 7), (b'\n'..b' ').contains(&byte).then_some(at));
         }
     }
 

@@ -40,6 +40,10 @@ pub fn parse<'a>(
             None => break,
         }
     }
+    if is_zap && !record.message.raw.is_empty() {
+        record.syntax = Syntax::ZapJson;
+        return members.finish();
+    }
     if record.message.raw.is_empty() && record.level != Level::Unknown {
         record.find_message();
     }
