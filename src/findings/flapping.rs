@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 
 use super::draft::{Span, fate, length, micros, severity, worst_of};
 use crate::kinds::Kind;
-use crate::passes::{Change, Topic};
+use crate::passes::{Change, Pass, Topic};
+use crate::profiles::Marks;
 use crate::records::{Micros, SECOND};
 use crate::report::Finding;
 use crate::settings::Thresholds;
@@ -21,8 +22,11 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
         .dedup_by(|later, change| later.subject == change.subject && later.value == change.value);
     let subjects = changes
         .chunk_by(|a, b| a.subject == b.subject)
-        .filter(|series| series[0].definite || !describes_several(series, timeline));
-    let episodes: Vec<_> = subjects.flat_map(|series| swings(series, limits)).collect();
+        .filter(|series| !describes_several(series, timeline));
+    let episodes: Vec<_> = subjects
+        .flat_map(|series| swings(series, limits))
+        .filter(|run| !follows_edits(run, timeline))
+        .collect();
     // The first entry is the value from which it began to swing.
     let span = |run: &[&Change]| (run[1].time, run[run.len() - 1].time);
     let weight = |run: &&[&Change]| {
@@ -51,7 +55,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
         length(micros(limits.flap_window)),
         states(run),
     );
-    let hint = if run[0].value.parse::<f64>().is_ok() {
+    let hint = if is_number(run[0]) {
         "Find the two writers that set it, such as an autoscaler and a manifest, and let only one own the field."
     } else {
         "Fix what the reasons name. If it follows a probe, require several failures in a row before the state changes."
@@ -68,21 +72,44 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
     ))
 }
 
+/// The number of passes that had begun by the time of the change.
+fn passes_before(change: &Change, timeline: &Timeline) -> usize {
+    timeline.passes.partition_point(|pass| pass.start <= change.time)
+}
+
+fn pass_of<'t>(change: &Change, timeline: &'t Timeline) -> Option<&'t Pass> {
+    timeline.passes[..passes_before(change, timeline)].last()
+}
+
 /// A field that has two values within most passes describes steps or children, not the object.
+/// For a condition, it takes an ID to be sure of the pass.
 fn describes_several(series: &[&Change], timeline: &Timeline) -> bool {
-    let pass_of =
-        |change: &Change| timeline.passes.partition_point(|pass| pass.start <= change.time);
     let shared = series.windows(2).filter(|pair| {
-        pass_of(pair[0]) == pass_of(pair[1]) && pair[1].time - pair[0].time <= SECOND / 2
+        let is_sure = |pass: &Pass| pass.id != 0 && pair[1].time <= pass.end() + SECOND / 1000;
+        pair[1].time - pair[0].time <= SECOND / 2
+            && passes_before(pair[0], timeline) == passes_before(pair[1], timeline)
+            && (!pair[0].definite || pass_of(pair[0], timeline).is_some_and(is_sure))
     });
     3 * shared.count() >= series.len()
+}
+
+/// A state that dips with each new generation is rolling out edits. A number that does so is the edit.
+fn follows_edits(run: &[&Change], timeline: &Timeline) -> bool {
+    let with_input = run
+        .iter()
+        .filter(|change| pass_of(change, timeline).is_some_and(|pass| pass.has(Marks::NEW_INPUT)));
+    !is_number(run[0]) && (run.len().div_ceil(3)..=2 * run.len() / 3).contains(&with_input.count())
+}
+
+fn is_number(change: &Change) -> bool {
+    change.value.parse::<f64>().is_ok()
 }
 
 /// The stretches in which each value is one that it has just had, often enough to count.
 fn swings<'a, 'c>(series: &'a [&'c Change], limits: &Thresholds) -> Vec<&'a [&'c Change]> {
     let window = micros(limits.flap_window);
     // A count that runs 1, 2, 3, 1, 2, 3 is a rollout done twice, but three phases in turn are a cycle.
-    let reach = if series[0].value.parse::<f64>().is_ok() { 2 } else { 3 };
+    let reach = if is_number(series[0]) { 2 } else { 3 };
     let returns = |at: usize| {
         (2..=reach.min(at)).find(|back| {
             series[at - back].value == series[at].value
