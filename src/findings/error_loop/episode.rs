@@ -16,6 +16,8 @@ pub struct Episode {
     /// Each error in turn.
     pub causes: Vec<Cause>,
     pub gave_up: bool,
+    /// It said so before and went on, as an HTTP client does within each retry.
+    pub gave_up_before: bool,
 }
 
 pub struct Cause {
@@ -60,6 +62,20 @@ impl Episode {
         } else {
             end - start
         }
+    }
+
+    /// Whether all its errors are those of one short pass, such as one for each member.
+    pub fn is_within_a_pass(&self, timeline: &Timeline) -> bool {
+        let (start, end) = self.span();
+        let before =
+            &timeline.passes[..timeline.passes.partition_point(|pass| pass.start <= start)];
+        let holds = |pass: &Pass| {
+            pass.id != 0 && pass.has(Marks::FAILED) && end <= pass.end() + SECOND / 1000
+        };
+        end - start < 5 * SECOND
+            && before
+                .last()
+                .is_some_and(|pass| holds(pass) && usize::from(pass.lines) >= self.times.len())
     }
 
     pub fn last_key(&self) -> u32 {
@@ -119,10 +135,12 @@ impl Episode {
         let process_end = timeline.log.process_ends.iter().find(|&&time| time >= end);
         if succeeded {
             Ending::Recovered
+        } else if (!self.gave_up || self.gave_up_before)
+            && timeline.ends_within_three(end, self.next_gap())
+        {
+            Ending::StillFailing
         } else if self.gave_up {
             Ending::GaveUp
-        } else if timeline.ends_within_three(end, self.next_gap()) {
-            Ending::StillFailing
         } else if process_end.is_some_and(|&time| {
             time < timeline.log.end && time - end <= 3 * self.next_gap() + SECOND
         }) {

@@ -21,7 +21,7 @@ pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Episode> {
         .filter(|series| series.len() >= limits.error_repeats);
     let mut episodes: Vec<_> = series
         .flat_map(|series| split(series, &timeline.passes, limits))
-        .filter(Episode::is_retrying)
+        .filter(|episode| episode.is_retrying() && !episode.is_within_a_pass(timeline))
         .collect();
     episodes.sort_by_key(|episode| (episode.span().0, std::cmp::Reverse(episode.times.len())));
     chain(episodes, timeline.log.whole_seconds)
@@ -41,6 +41,7 @@ fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episo
                 times: run.iter().map(|failure| failure.time).collect(),
                 causes: vec![Cause { key: run[0].key, repeats: run.len() }],
                 gave_up: run[run.len() - 1].marks.contains(Marks::GAVE_UP),
+                gave_up_before: run[run.len() - 2].marks.contains(Marks::GAVE_UP),
             });
         }
         first = at;
@@ -85,6 +86,7 @@ fn chain(episodes: Vec<Episode>, whole_seconds: bool) -> Vec<Episode> {
             .find(|earlier| coincides(&episode.times, &earlier.times, whole_seconds))
         {
             earlier.gave_up |= episode.gave_up;
+            earlier.gave_up_before |= episode.gave_up_before;
             continue;
         }
         let follows = |earlier: &&mut Episode| {
@@ -97,7 +99,8 @@ fn chain(episodes: Vec<Episode>, whole_seconds: bool) -> Vec<Episode> {
             Some(earlier) => {
                 earlier.times.extend(episode.times);
                 earlier.causes.extend(episode.causes);
-                earlier.gave_up = episode.gave_up;
+                (earlier.gave_up, earlier.gave_up_before) =
+                    (episode.gave_up, episode.gave_up_before);
             }
             None => chains.push(episode),
         }
