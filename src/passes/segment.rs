@@ -158,7 +158,7 @@ impl Segmenter {
             let is_second_report = line.has(Marks::END | Marks::FAILED)
                 && gap <= ECHO
                 && line.last_template != open.last_template
-                && !is_opener;
+                && (!is_opener || (line.has(Marks::FAILED) && !repeats));
             return !is_second_report;
         }
         if is_opener {
@@ -225,9 +225,16 @@ fn best_opener(lines: &[Pass], left_out: Marks) -> Option<(Usage, Opener)> {
     };
     let by_pauses =
         best(&|usage| !usage.first.has(Marks::CLOSING | Marks::END)).or_else(|| best(&|_| true))?;
+    // Slow steps outnumber the first line, but there is a last line for each.
+    let is_paired = |usage: &Usage| {
+        usage.count >= 3
+            && usages.iter().any(|other| {
+                other.first.has(Marks::CLOSING) && other.count.abs_diff(usage.count) <= 1
+            })
+    };
     let declared = best(&|usage| {
         usage.first.has(Marks::OPENING)
-            && 2 * usage.count >= by_pauses.after_pause
+            && (2 * usage.count >= by_pauses.after_pause || is_paired(usage))
             && (usage.after_pause > 0 || usage.exact_repeats > 1)
     });
     // A log that starts in mid-pass shows its real first line only by repetition.

@@ -176,7 +176,9 @@ fn find_level<'a>(mut text: &'a [u8], record: &mut Record<'a>) -> Option<&'a [u8
             || bare.starts_with(b"Level(")
             || (place == 0
                 && !bare.iter().any(u8::is_ascii_uppercase)
-                && (bare != b"error" || text[word.len()..].starts_with(b"  ")));
+                && (bare != b"error"
+                    || text[word.len()..].starts_with(b"  ")
+                    || first_word(rest).1.starts_with(b"- ")));
         if let Some(level) = Level::parse(bare).filter(|_| marked) {
             (record.level, record.logger) = (level, logger);
             return Some(rest);

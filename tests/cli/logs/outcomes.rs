@@ -148,3 +148,15 @@ fn a_pass_without_an_id_is_one_pass_wherever_the_log_ends() {
         assert_eq!(alarms(&report), ["noop-loop web"], "{steps} lines each");
     }
 }
+
+#[test]
+fn the_errors_of_one_short_pass_are_no_loop() {
+    let log = log_of(10_000, |turn| {
+        if turn == 19 {
+            ["Failed to reach a member"; 6].join("|")
+        } else {
+            format!("Saw generation {turn}")
+        }
+    });
+    assert_eq!(alarms(&scan(log)), [""; 0]);
+}

@@ -74,3 +74,11 @@ fn a_short_burst_that_writes_one_child_after_another_converges() {
     assert_eq!(alarms_of(|turn| turn), [""; 0]);
     assert_eq!(alarms_of(|_| 0), ["hot-loop web"]);
 }
+
+#[test]
+fn an_operator_that_starts_again_under_its_own_name_has_restarted() {
+    let life = |turn| {
+        (f64::from(turn) * 40.0, "Starting widget-operator v1.2.3|Reconciling shop/web".into())
+    };
+    assert_eq!(alarms(&scan(log_of((0..2).map(life)))), ["restart -"]);
+}
