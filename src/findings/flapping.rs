@@ -72,32 +72,23 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
     ))
 }
 
-/// The number of passes that had begun by the time of the change.
-fn passes_before(change: &Change, timeline: &Timeline) -> usize {
-    timeline.passes.partition_point(|pass| pass.start <= change.time)
-}
-
-fn pass_of<'t>(change: &Change, timeline: &'t Timeline) -> Option<&'t Pass> {
-    timeline.passes[..passes_before(change, timeline)].last()
-}
-
 /// A field that has two values within most passes describes steps or children, not the object.
 /// For a condition, it takes an ID to be sure of the pass.
 fn describes_several(series: &[&Change], timeline: &Timeline) -> bool {
     let shared = series.windows(2).filter(|pair| {
-        let is_sure = |pass: &Pass| pass.id != 0 && pair[1].time <= pass.end() + SECOND / 1000;
+        let begun = |change: &Change| timeline.begun_by(change.time);
+        let holds_both = |pass: &Pass| pass.surely_lasts_until(pair[1].time);
         pair[1].time - pair[0].time <= SECOND / 2
-            && passes_before(pair[0], timeline) == passes_before(pair[1], timeline)
-            && (!pair[0].definite || pass_of(pair[0], timeline).is_some_and(is_sure))
+            && begun(pair[0]).len() == begun(pair[1]).len()
+            && (!pair[0].definite || begun(pair[0]).last().is_some_and(holds_both))
     });
     3 * shared.count() >= series.len()
 }
 
 /// A state that dips with each new generation is rolling out edits. A number that does so is the edit.
 fn follows_edits(run: &[&Change], timeline: &Timeline) -> bool {
-    let with_input = run
-        .iter()
-        .filter(|change| pass_of(change, timeline).is_some_and(|pass| pass.has(Marks::NEW_INPUT)));
+    let passes = run.iter().filter_map(|change| timeline.begun_by(change.time).last());
+    let with_input = passes.filter(|pass| pass.has(Marks::NEW_INPUT));
     !is_number(run[0]) && (run.len().div_ceil(3)..=2 * run.len() / 3).contains(&with_input.count())
 }
 

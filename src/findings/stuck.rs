@@ -14,12 +14,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<Finding> {
     timeline.object.as_ref()?;
     let limit = micros(limits.stuck_after);
     // A controller runs one pass of an object at a time, so only the last before each exit can hang.
-    let last_before = |&exit: &i64| {
-        Some((
-            timeline.passes[..timeline.passes.partition_point(|pass| pass.start <= exit)].last()?,
-            exit,
-        ))
-    };
+    let last_before = |&exit: &i64| Some((timeline.begun_by(exit).last()?, exit));
     let ends = &timeline.log.process_ends;
     let next_end = |pass: &Pass| ends.partition_point(|&end| end < pass.start);
     let (first, last) = (next_end(timeline.passes.first()?), next_end(timeline.passes.last()?));

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 use super::event::{Batch, State};
 use super::pass::push_lean;
 use super::prefetch::prefetch;
-
 use crate::records::{Micros, SECOND};
 
 /// Subjects whose last value is remembered for one object.

@@ -1,14 +1,14 @@
 //! What a line adds to its object beside the pass: an error, a reported value, a clue.
 
 use super::event::{Detail, State};
-use super::fields::{CLUES, Fields, is_condition_status};
+use super::fields::{CLUES, Fields, is_condition_status, raw};
 use super::interpret::Interpreter;
 use super::meaning::{Captured, key_words};
 use super::pass::Pass;
 use super::tokens::tokens;
 use super::wording::mix;
 use crate::profiles::{Marks, WordClass as Class, word_hash};
-use crate::records::json::Members;
+use crate::records::json::lookup;
 use crate::records::{Shape, Value};
 
 const LONGEST_CLUE: usize = 4096;
@@ -66,17 +66,14 @@ impl Interpreter<'_> {
             return;
         }
         if let Some(whole) = fields.condition.filter(|field| field.value.shape == Shape::Nested) {
-            let [label, value, reason] = [&b"type"[..], b"status", b"reason"].map(|key| {
-                let member = Members::new(whole.value.raw).find(|member| member.key == key);
-                member.map_or(&[][..], |member| member.value.raw)
-            });
+            let [label, value, reason] = ["type", "status", "reason"]
+                .map(|key| lookup(whole.value.raw, &[key]).unwrap_or_default().raw);
             if is_condition_status(value) {
                 return self.state(label, 0, [&[], value, reason], true);
             }
         }
         let Some(field) = fields.to.or(fields.state) else { return };
-        let [from, reason] = [fields.from, fields.reason]
-            .map(|field| field.map_or(&[][..], |field| field.value.raw));
+        let [from, reason] = [fields.from, fields.reason].map(raw);
         let value = field.value.raw;
         if value.len() > 80 {
             return;

@@ -61,6 +61,11 @@ impl Identity {
     }
 }
 
+/// The key in [`Directory::by_subject`].
+fn subject_key(subject: &Subject, stream: u32) -> u64 {
+    mix(subject.key, u64::from(stream))
+}
+
 /// The keys in [`Directory::by_name`] of the name alone, and with its namespace.
 fn name_keys(subject: &Subject, stream: u32, batch: &Batch) -> [u64; 2] {
     let name = mix(subject.name_word, u64::from(stream));
@@ -129,13 +134,13 @@ impl Directory {
                 track
             }
         };
-        self.by_subject.insert(mix(subject.key, u64::from(stream)), track);
+        self.by_subject.insert(subject_key(subject, stream), track);
         Some(track)
     }
 
     #[inline]
     pub fn known(&self, subject: &Subject, stream: u32) -> Option<u32> {
-        self.by_subject.get(&mix(subject.key, u64::from(stream))).copied()
+        self.by_subject.get(&subject_key(subject, stream)).copied()
     }
 
     /// Gives the subject's track, or fetches what it will take to add one. Hash tables take no

@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 
 use super::naming::Named;
 use super::pass::Pass;
-
 use crate::profiles::word_hash;
 use crate::records::Stamp;
 use crate::records::sink::Tally;

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::event::{Batch, Detached, Parts};
-use super::fields::{Fields, Opening, Run};
+use super::fields::{Fields, Opening, Run, raw};
 use super::interpret::Interpreter;
 use super::keyed::Found;
 use super::meaning::Captured;
@@ -144,8 +144,7 @@ fn text_up_to<'a>(last: &Field<'_>, record: &Record<'a>) -> Option<&'a [u8]> {
 /// The hash of the pass's ID. One that is only a number counts the passes of its `subject`.
 #[inline(always)]
 fn pass_id(fields: &Fields<'_, '_>, said: &Said<'_>, name: &[u8], owner: [&[u8]; 2]) -> u64 {
-    let stated =
-        fields.pass.map(|field| field.value.raw).filter(|id| !id.is_empty()).map_or(0, xxh3_64);
+    let stated = Some(raw(fields.pass)).filter(|id| !id.is_empty()).map_or(0, xxh3_64);
     match said.by_message.filter(|captured| !captured.pass.is_empty()) {
         _ if stated != 0 && !fields.numbered => stated,
         Some(captured) => xxh3_64_with_seed(&captured.pass, xxh3_64(name)),

@@ -101,13 +101,13 @@ impl<'r, 'a> Fields<'r, 'a> {
         profiles: &Profiles,
     ) -> Option<Found<'a>> {
         let parse = |slot: Slot<'r, 'a>| Named::parse(slot?.value);
-        let plain = |slot: Slot<'r, 'a>| parse(slot).filter(|named| is_name(named.name));
+
         // In klog an author's `name` replaces the framework's; elsewhere it follows it.
         let replaced = !matches!(record.syntax, Syntax::ZapJson | Syntax::ZapConsole);
         let framework = self.name.filter(|_| !replaced && self.own_kind.is_some());
-        let sure = plain(framework)
+        let sure = parse(framework)
             .or_else(|| parse(self.typed))
-            .or_else(|| plain(self.own_name))
+            .or_else(|| parse(self.own_name))
             .or_else(|| parse(self.own_object));
         // zap writes a logger's own fields first, so a `name` after `widget=shop/web` is a child's.
         let by_context = || {
@@ -117,7 +117,7 @@ impl<'r, 'a> Fields<'r, 'a> {
         };
         let by_pair = || self.namespace.is_none().then(|| paired(&record.fields))?;
         let by_name = || {
-            plain(self.name).filter(|named| {
+            parse(self.name).filter(|named| {
                 self.namespace.is_some() || (self.object.is_none() && !is_own_process(named.name))
             })
         };
@@ -138,7 +138,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             .map(Found::surely);
         let mut found = named
             .or_else(|| self.infer(record, marks, memory, profiles))
-            .or_else(|| plain(self.name).map(Found::surely))?;
+            .or_else(|| parse(self.name).map(Found::surely))?;
         let named = &mut found.named;
         if named.namespace.is_empty() {
             named.namespace = namespace_in(raw(self.own_namespace.or(self.namespace)));

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::ClueKind;
 use super::naming::Named;
 use super::wording::{Wording, mix};
 use crate::profiles::{Group, Marks, Profiles, Role, RuleSet, WordClass as Class, word_hash};
 use crate::records::Value;
-use xxhash_rust::xxh3::xxh3_64;
 
 type Bytes = Box<[u8]>;
 
@@ -87,8 +87,8 @@ impl Key {
     }
 }
 
-pub fn read(text: &[u8], name: &[u8], rules: &RuleSet, profiles: &Profiles) -> Meaning {
-    let (marks, captured, skip) = apply(rules, text);
+pub fn read(text: &[u8], name: &[u8], profiles: &Profiles) -> Meaning {
+    let (marks, captured, skip) = apply(&profiles.lines, text);
     let mut wording = Wording::of(&text[skip..], name, profiles);
     if marks.contains(Marks::NEUTRAL) {
         // The rule names the line; whatever else it holds may vary.

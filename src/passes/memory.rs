@@ -115,7 +115,7 @@ impl Memory {
         let way = match self.messages.get_mut(&key) {
             Some(way) => way,
             None => remember(&mut self.messages, key, || {
-                let read = |text: &[u8]| read(text, &[], &profiles.lines, profiles);
+                let read = |text: &[u8]| read(text, &[], profiles);
                 Way::of(message, read, || profiles.lines.ignores(message.raw), profiles)
             }),
         };
@@ -163,8 +163,7 @@ impl Memory {
         let is_word = !name.is_empty() && name.iter().all(u8::is_ascii_alphabetic);
         (is_word && contains(message.raw, name)).then(|| {
             let key = mix(fingerprint(message.raw), fingerprint(name));
-            recall(&mut self.ruled, key, || read(&message.text(), name, &profiles.lines, profiles))
-                .wording
+            recall(&mut self.ruled, key, || read(&message.text(), name, profiles)).wording
         })
     }
 
@@ -246,7 +245,7 @@ fn by_rules(
         let ends = durations.iter().map(|at| at.start as usize).chain([text.len()]);
         starts.zip(ends).map(|(start, end)| text.get(start..end).unwrap_or_default())
     };
-    let read = |text: &[u8]| read(text, &[], &profiles.lines, profiles);
+    let read = |text: &[u8]| read(text, &[], profiles);
     let key = steady().map(fingerprint).fold(0, mix);
     if last.0 != key {
         *last = (key, recall(memory, key, || read(&steady().collect::<Vec<_>>().join(&b"0s"[..]))));
@@ -291,7 +290,7 @@ mod tests {
                 memory.guess(bytes, &profiles),
             );
             let fresh = (
-                read(bytes, &[], &profiles.lines, &profiles),
+                read(bytes, &[], &profiles),
                 Wording::of(bytes, &[], &profiles),
                 naming::guess(bytes, &profiles),
             );

@@ -48,6 +48,11 @@ impl Pass {
         self.start + (f64::from(self.duration) * SECOND as f64) as Micros
     }
 
+    /// Whether it has an ID to be sure by, and had not ended before `time`. Its duration is rounded.
+    pub fn surely_lasts_until(&self, time: Micros) -> bool {
+        self.id != 0 && time <= self.end() + SECOND / 1000
+    }
+
     pub fn has(&self, marks: Marks) -> bool {
         self.marks.intersects(marks)
     }

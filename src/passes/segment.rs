@@ -180,12 +180,13 @@ impl Segmenter {
 
 fn learn_opener(lines: &[Pass]) -> Option<Opener> {
     let (usage, opener) = best_opener(lines, Marks::TRAILER | Marks::MINOR)?;
+    // A line that comes more often than passes end is no part of them.
+    let most = lines.iter().filter(|line| !line.has(Marks::MINOR)).count() + 1;
     if usage.first.has(Marks::CLOSING | Marks::END | Marks::FAILED)
         && let Some((minor, opener)) = best_opener(lines, Marks::TRAILER)
         && minor.first.has(Marks::MINOR)
         && minor.first.verbs == 0
-        // A line that comes more often than passes end is no part of them.
-        && (usage.count.div_ceil(2)..=lines.iter().filter(|line| !line.has(Marks::MINOR)).count() + 1).contains(&minor.count)
+        && (usage.count.div_ceil(2)..=most).contains(&minor.count)
     {
         return Some(Opener { is_minor: true, ..opener });
     }

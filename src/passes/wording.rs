@@ -103,7 +103,7 @@ fn figure(list: &[Classified<'_>], at: usize) -> Figure {
 /// What a text says whatever its digits are, and where the tokens with digits stand.
 #[derive(Clone, Debug)]
 pub struct Form {
-    pub fixed: Wording,
+    fixed: Wording,
     blanks: SmallVec<[Blank; 2]>,
 }
 

@@ -154,9 +154,7 @@ impl<S: Sink> Decoder<'_, S> {
             || console::parse_level_first(line, &mut record, self.sink.contexts())
         {
             self.emit(&mut record, &envelope);
-        } else if stores::is_query_row(line)
-            && let Some(entry) = stores::query_row(line, envelope)
-        {
+        } else if let Some(entry) = stores::query_row(line, envelope) {
             self.entry(entry, depth);
         } else if let Some(rest) =
             wrappers::prefix(line, &mut envelope).filter(|_| !self.closes_klog(line, &envelope))
@@ -189,7 +187,8 @@ impl<S: Sink> Decoder<'_, S> {
                 record.level = envelope.level;
             }
             self.emit(record, envelope);
-        } // A writer that died in mid-line leaves two records on it.
+        }
+        // A writer that died in mid-line leaves two records on it.
         if let rest @ [b'{', b'"', ..] = line[len..].trim_ascii_start() {
             self.line(rest, *envelope, depth + 1);
         }

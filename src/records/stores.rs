@@ -107,12 +107,11 @@ fn journal_bytes(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
     is_array.then(|| Cow::Owned(bytes.collect()))
 }
 
-/// Whether this is a row that `aws logs get-query-results` gives.
-pub fn is_query_row(line: &[u8]) -> bool {
-    line.starts_with(br#"[{"field":"#)
-}
-
+/// The line in a row that `aws logs get-query-results` gives, if this is one.
 pub fn query_row<'a>(row: &'a [u8], mut envelope: Envelope<'a>) -> Option<Entry<'a>> {
+    if !row.starts_with(br#"[{"field":"#) {
+        return None;
+    }
     let mut message = None;
     for cell in elements(row) {
         let value = lookup(cell.raw, &["value"])?;

@@ -316,9 +316,9 @@ fn by_minute<const N: usize>(
     minute: fn(&[u8]) -> Parsed<'_, Micros>,
 ) -> Parsed<'_, Clock> {
     thread_local! {
-            // One for each layout, since a wrapper and its line may differ in theirs.
-    static LAST: [Cell<(u128, Micros)>; 3] = const { [const { Cell::new((0, NEVER)) }; 3] };
-        }
+        // One for each layout, since a wrapper and its line may differ in theirs.
+        static LAST: [Cell<(u128, Micros)>; 3] = const { [const { Cell::new((0, NEVER)) }; 3] };
+    }
     let (head, rest) = input.split_first_chunk::<N>().ok_or(nom::Err::Error(()))?;
     let mut text = [0; 16];
     text[..N].copy_from_slice(head);

@@ -144,6 +144,11 @@ impl Timeline {
         self.controller.as_deref().or_else(|| self.object.as_ref()?.kind.as_deref())
     }
 
+    /// The passes that had begun by `time`. The last is the one that was under way, if any was.
+    pub fn begun_by(&self, time: Micros) -> &[Pass] {
+        &self.passes[..self.passes.partition_point(|pass| pass.start <= time)]
+    }
+
     fn add(&mut self, track: Track) {
         fn join<T>(list: &mut Vec<T>, more: Vec<T>) {
             if list.is_empty() { *list = more } else { list.extend(more) }

@@ -67,15 +67,12 @@ impl Episode {
     /// Whether all its errors are those of one short pass, such as one for each member.
     pub fn is_within_a_pass(&self, timeline: &Timeline) -> bool {
         let (start, end) = self.span();
-        let before =
-            &timeline.passes[..timeline.passes.partition_point(|pass| pass.start <= start)];
-        let holds = |pass: &Pass| {
-            pass.id != 0 && pass.has(Marks::FAILED) && end <= pass.end() + SECOND / 1000
+        let holds_all = |pass: &Pass| {
+            pass.has(Marks::FAILED)
+                && pass.surely_lasts_until(end)
+                && usize::from(pass.lines) >= self.times.len()
         };
-        end - start < 5 * SECOND
-            && before
-                .last()
-                .is_some_and(|pass| holds(pass) && usize::from(pass.lines) >= self.times.len())
+        end - start < 5 * SECOND && timeline.begun_by(start).last().is_some_and(holds_all)
     }
 
     pub fn last_key(&self) -> u32 {

@@ -2,7 +2,6 @@
 
 use crate::records::contexts::Contexts;
 use crate::records::json::{Damage, Members, elements};
-
 use crate::records::text::split_once;
 use crate::records::{Field, Level, Record, Shape, Syntax, Value};
 
