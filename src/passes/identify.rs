@@ -7,7 +7,7 @@ use super::fields::{Fields, raw};
 use super::interpret::Interpreter;
 use super::keyed::Found;
 use super::meaning::Captured;
-use super::naming::Named;
+use super::naming::{Guess, Named};
 use super::wording::mix;
 use crate::profiles::Marks;
 use crate::records::Record;
@@ -18,6 +18,8 @@ use crate::records::stencils::Filled;
 pub struct Said<'a> {
     pub marks: Marks,
     pub writes: bool,
+    /// The object that the words of the message name.
+    pub guess: Option<Guess>,
     pub by_prefix: Option<&'a Captured>,
     pub by_message: Option<&'a Captured>,
     pub by_logger: Option<&'a Captured>,
@@ -135,36 +137,35 @@ impl Interpreter<'_> {
             fields.object(record, marks, self.memory, profiles)
         };
         let is_named = by_keys.as_ref().is_some_and(|found| !found.mentioned);
-        let in_error = error
-            .filter(|_| !is_named)
-            .and_then(|error| self.memory.error(error, &[], profiles).1.captured.clone());
-        let sources = [said.by_prefix, said.by_message, in_error.as_deref(), said.by_logger];
+        let of_error =
+            error.filter(|_| !is_named).map(|error| self.memory.error(error, &[], profiles));
+        let of_error = of_error.as_deref().map(|(_, meaning)| meaning);
+        let in_error = of_error.and_then(|meaning| meaning.captured.as_deref());
+        let sources = [said.by_prefix, said.by_message, in_error, said.by_logger];
         let by_rule = |guessed| {
             sources.iter().find_map(|&captured| {
                 captured?.object.as_ref().filter(|object| object.guessed == guessed)
             })
         };
 
-        let (message, error_text);
+        let text;
         let mut guessed = false;
         let found = if let Some(object) = by_rule(false) {
             Some(Found::surely(completed(object.named(), by_keys)))
         } else if is_named || (marks.contains(Marks::ASIDE) && !failed) {
             by_keys
         } else {
-            message = record.message.text();
-            let mut in_text = self.memory.guess(&message, profiles);
-            if let (None, Some(error)) = (in_text, error) {
-                error_text = error.text();
-                in_text = self.memory.guess(&error_text, profiles);
-            }
+            let guess =
+                (said.guess.zip(Some(record.message))).or_else(|| of_error?.guess.zip(error));
+            text = guess.map_or_default(|(_, value)| value.text());
+            let in_text = guess.map(|(guess, _)| (guess.named(&text), guess.declared));
             let object = match (in_text, by_rule(true)) {
                 // An error that names an object in full is about that object.
-                (Some(guess), _) if !guess.named.namespace.is_empty() => {
-                    Some((guess.named, !guess.declared && !failed))
+                (Some((named, declared)), _) if !named.namespace.is_empty() => {
+                    Some((named, !declared && !failed))
                 }
                 (_, Some(object)) => Some((object.named(), false)),
-                (guess, None) => guess.map(|guess| (guess.named, !guess.declared)),
+                (guess, None) => guess.map(|(named, declared)| (named, !declared)),
             };
             guessed = object.is_some();
             let other = by_keys.as_ref().map_or(&[][..], |keyed| keyed.named.name);

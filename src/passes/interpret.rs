@@ -79,7 +79,7 @@ impl Sink for Interpreter<'_> {
         } else {
             None
         };
-        let Meaning { mut wording, mut captured } = self.memory.message(message, profiles);
+        let Meaning { mut wording, mut captured, guess } = self.memory.message(message, profiles);
         if wording.marks.contains(Marks::ASIDE) && captured.is_none() {
             captured = self.captured_in_event(record);
         }
@@ -105,6 +105,7 @@ impl Sink for Interpreter<'_> {
         let said = Said {
             marks,
             writes: wording.writes,
+            guess,
             by_prefix: by_prefix.as_deref(),
             by_message: captured.as_deref(),
             by_logger: by_logger.as_deref(),

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::ClueKind;
-use super::naming::Named;
-use super::wording::{Wording, mix};
+use super::naming::{self, Guess, Named};
+use super::wording::{Form, Wording, mix};
 use crate::profiles::{Group, Marks, Profiles, Role, RuleSet, WordClass as Class, word_hash};
 use crate::records::Value;
 
@@ -55,17 +55,20 @@ pub struct CapturedState {
     pub reason: Bytes,
 }
 
-impl Captured {
-    /// Whether it holds values that may be durations.
-    pub fn has_values(&self) -> bool {
-        !self.clues.is_empty() || !self.states.is_empty()
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Meaning {
     pub wording: Wording,
     pub captured: Option<Rc<Captured>>,
+    pub guess: Option<Guess>,
+}
+
+/// What the rules that fit a text say of it.
+#[derive(Clone, Default)]
+pub struct Applied {
+    pub marks: Marks,
+    pub captured: Option<Rc<Captured>>,
+    /// The length of a beginning that only names the object.
+    pub prefix: usize,
 }
 
 // Without padding, which would be copied byte by byte.
@@ -88,32 +91,43 @@ impl Key {
 }
 
 pub fn read(text: &[u8], name: &[u8], profiles: &Profiles) -> Meaning {
-    let (marks, captured, skip) = apply(&profiles.lines, text);
-    let mut wording = Wording::of(&text[skip..], name, profiles);
+    let Applied { marks, captured, prefix } = apply_all(&profiles.lines, text);
+    let rest = &text[prefix..];
+    let wording = under_rules(Form::of(rest, name, profiles), marks).fill_from(rest);
+    Meaning { wording, captured, guess: naming::guess(text, profiles) }
+}
+
+/// The rules' `marks` outweigh a text's own words.
+pub fn under_rules(mut form: Form, marks: Marks) -> Form {
     if marks.contains(Marks::NEUTRAL) {
         // The rule names the line; whatever else it holds may vary.
-        wording =
-            Wording { template: mix(u64::from(marks.bits()), 1) as u32, ..Wording::default() };
-    } else if marks.contains(Marks::UNCHANGED) && !marks.contains(Marks::CHANGED) {
+        let template = mix(u64::from(marks.bits()), 1) as u32;
+        form = Form::constant(Wording { template, ..Wording::default() });
+    }
+    let wording = &mut form.fixed;
+    if marks.contains(Marks::UNCHANGED) && !marks.contains(Marks::CHANGED) {
         (wording.writes, wording.wrote) = (false, false);
         wording.marks -= Marks::WORKING;
     }
     wording.marks |= marks;
     wording.writes |= marks.contains(Marks::WRITES) && !wording.marks.contains(Marks::UNCHANGED);
-    Meaning { wording, captured }
+    form
 }
 
-/// The marks and captures of all rules that fit, and the length of a prefix that only names the object.
-pub fn apply(rules: &RuleSet, text: &[u8]) -> (Marks, Option<Rc<Captured>>, usize) {
-    let (mut marks, mut captured, mut skip) = (Marks::empty(), None::<Captured>, 0);
-    for rule in rules.candidates(text) {
+pub fn apply_all(rules: &RuleSet, text: &[u8]) -> Applied {
+    apply(rules, &rules.candidates(text), text)
+}
+
+pub fn apply(rules: &RuleSet, candidates: &[usize], text: &[u8]) -> Applied {
+    let (mut marks, mut captured, mut prefix) = (Marks::empty(), None::<Captured>, 0);
+    for rule in candidates.iter().map(|&number| &rules[number]) {
         if !rule.has_pattern() {
             marks |= rule.marks;
             continue;
         }
         // The most specific rule comes first, and only one may read states out of a line.
         let has_states = captured.as_ref().is_some_and(|captured| !captured.states.is_empty());
-        for found in rule.matches(text).take(16) {
+        for found in rule.matches(text) {
             marks |= rule.marks - Marks::GUESS;
             let captured = captured.get_or_insert_default();
             let group = |name| found.group(name);
@@ -141,7 +155,7 @@ pub fn apply(rules: &RuleSet, text: &[u8]) -> (Marks, Option<Rc<Captured>>, usiz
                 captured.object = Some(OwnedName::new(named, guessed));
             }
             if !named.name.is_empty() && rule.marks.is_empty() && found.range().start == 0 {
-                skip = found.range().end;
+                prefix = found.range().end;
             }
             if !group(Group::Value).is_empty() && !has_states {
                 let [subject, from, value, reason] =
@@ -162,7 +176,7 @@ pub fn apply(rules: &RuleSet, text: &[u8]) -> (Marks, Option<Rc<Captured>>, usiz
             );
         }
     }
-    (marks, captured.map(Rc::new), skip)
+    Applied { marks, captured: captured.map(Rc::new), prefix }
 }
 
 /// The words of `readyReplicas`, `ready_replicas` or `Ready Replicas`.

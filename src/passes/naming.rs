@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::tokens::{Sort, Token, tokens};
 use crate::profiles::{Classes, Profiles, WordClass as Class};
 use crate::records::json::Members;
-use crate::records::text::{is_object_name, position, split_once};
+use crate::records::text::{is_object_name, position, split_once, start_in};
 use crate::records::{Shape, Value};
 
 /// Any part may be empty.
@@ -52,6 +52,15 @@ impl<'a> Named<'a> {
             },
         };
         is_name(named.name).then_some(named)
+    }
+
+    /// None for a part that lies too far into `text`. An empty part lies at its start.
+    fn places_in(self, text: &[u8]) -> Option<Places> {
+        let place = |part: &[u8]| {
+            let start = start_in(text, part).unwrap_or(0);
+            Some((u16::try_from(start).ok()?, u16::try_from(start + part.len()).ok()?))
+        };
+        Some([place(self.kind)?, place(self.namespace)?, place(self.name)?])
     }
 
     /// JSON, or Go's `{Name:web Namespace:shop}`.
@@ -125,12 +134,31 @@ impl<'a> Named<'a> {
     }
 }
 
+/// Where a text has the kind, namespace and name of an object.
+pub type Places = [(u16, u16); 3];
+
 /// An object found in free text.
 #[derive(Clone, Copy, Debug)]
-pub struct Guess<'a> {
-    pub named: Named<'a>,
+pub struct Guess {
+    pub places: Places,
     /// Whether the text says that this is what is being reconciled, or only mentions it.
     pub declared: bool,
+}
+
+impl Guess {
+    #[inline(always)]
+    pub fn named<'a>(&self, text: &'a [u8]) -> Named<'a> {
+        let part =
+            |(start, end): (u16, u16)| text.get(start.into()..end.into()).unwrap_or_default();
+        let [kind, namespace, name] = self.places.map(part);
+        Named { kind, namespace, name }
+    }
+}
+
+/// The same on the text that it was found in.
+struct Found<'a> {
+    named: Named<'a>,
+    declared: bool,
 }
 
 /// Names stand near the start of a message; what follows is detail.
@@ -144,21 +172,59 @@ struct Sentence<'a, 'p> {
     verb: Option<usize>,
 }
 
-pub fn guess<'a>(text: &'a [u8], profiles: &Profiles) -> Option<Guess<'a>> {
+pub fn guess(text: &[u8], profiles: &Profiles) -> Option<Guess> {
     let tokens = tokens(text).take(WORDS_READ).collect();
     let mut sentence = Sentence { text, tokens, profiles, verb: None };
     // What follows "sync failed:" is the error, not the object.
     sentence.verb = (0..4)
         .find(|&at| sentence.classes(at).any(&[Class::Reconcile, Class::Handling]))
         .filter(|at| !sentence.classes(at + 1).has(Class::Failure));
-    sentence
+    let Found { named, declared } = sentence
         .reference()
         .or_else(|| sentence.prefix())
         .or_else(|| sentence.labelled())
         .or_else(|| sentence.after_verb())
         .or_else(|| sentence.introduced())
         .or_else(|| sentence.before_cause())
-        .or_else(|| sentence.mention())
+        .or_else(|| sentence.mention())?;
+    Some(Guess { places: named.places_in(text)?, declared })
+}
+
+/// All that [`guess`] asks of a token that is no plain word, and the places of its parts.
+pub fn traits(token: &[u8], profiles: &Profiles) -> (u64, Places) {
+    let named = Named::parse(Value::bare(token)).unwrap_or_default();
+    let answers = [
+        as_name(token).is_some(),
+        as_typed(token).is_some(),
+        Named::unmistakable(Value::bare(token)).is_some(),
+        is_prose(token),
+        is_verb(named.namespace, profiles),
+        token[0].is_ascii_uppercase(),
+        named.kind.is_empty(),
+        named.namespace.is_empty(),
+    ];
+    let bits = answers.into_iter().fold(0, |bits, answer| bits << 1 | u64::from(answer));
+    (bits, named.places_in(token).unwrap_or_default())
+}
+
+/// The token, if an object could have it as its name.
+fn as_name(token: &[u8]) -> Option<&[u8]> {
+    Some(token.trim_prefix(b"/")).filter(|name| is_object_name(name) && !is_file(name))
+}
+
+/// "Widget/web"
+fn as_typed(token: &[u8]) -> Option<Named<'_>> {
+    Named::parse(Value::bare(token)).filter(|named| {
+        named.kind.first().is_some_and(u8::is_ascii_uppercase) && is_object_name(named.name)
+    })
+}
+
+fn is_prose(token: &[u8]) -> bool {
+    token.iter().all(|&b| b.is_ascii_lowercase() || b == b'/')
+}
+
+fn is_verb(word: &[u8], profiles: &Profiles) -> bool {
+    profiles.classes_of(word).any(&[Class::Change, Class::Wrote, Class::Writing])
 }
 
 impl<'a> Sentence<'a, '_> {
@@ -174,11 +240,9 @@ impl<'a> Sentence<'a, '_> {
         self.word(at).is_some_and(|found| found.eq_ignore_ascii_case(word.as_bytes()))
     }
 
-    /// The token, if an object could have it as its name.
     fn name(&self, at: usize) -> Option<&'a [u8]> {
         let token = self.tokens.get(at).filter(|t| matches!(t.sort, Sort::Name | Sort::Word))?;
-        let name = token.text.trim_prefix(b"/");
-        (is_object_name(name) && !is_file(name)).then_some(name)
+        as_name(token.text)
     }
 
     /// Like [`Self::name`], but not for what may be a word of the sentence.
@@ -223,7 +287,7 @@ impl<'a> Sentence<'a, '_> {
     }
 
     /// "Syncing Widget shop/web", or "Widget shop/web synced".
-    fn reference(&self) -> Option<Guess<'a>> {
+    fn reference(&self) -> Option<Found<'a>> {
         let (at, mut named) = self.tokens.iter().enumerate().find_map(|(at, token)| {
             let in_url =
                 token.start > 0 && matches!(self.text[token.start - 1], b'/' | b':' | b'.');
@@ -231,30 +295,27 @@ impl<'a> Sentence<'a, '_> {
             Some((at, is_candidate.then(|| Named::unmistakable(Value::bare(token.text)))??))
         })?;
         // Prose has slashes too: "create/update", or "web-0: cannot verify project/zone".
-        let is_verb = self.profiles.classes_of(named.namespace).any(&[
-            Class::Change,
-            Class::Wrote,
-            Class::Writing,
-        ]);
-        let is_prose = !self.tokens[at].quoted
-            && self.tokens[at].text.iter().all(|&b| b.is_ascii_lowercase() || b == b'/');
-        if is_prose && self.kind_before(at).is_empty() && (is_verb || self.prefix().is_some()) {
+        if !self.tokens[at].quoted
+            && is_prose(self.tokens[at].text)
+            && self.kind_before(at).is_empty()
+            && (is_verb(named.namespace, self.profiles) || self.prefix().is_some())
+        {
             return None;
         }
         if named.kind.is_empty() {
             named.kind = self.kind_before(at);
         }
-        Some(Guess { named, declared: self.verb.is_some_and(|verb| verb < at || at <= 1) })
+        Some(Found { named, declared: self.verb.is_some_and(|verb| verb < at || at <= 1) })
     }
 
     /// "web-0: reconciling Machine".
-    fn prefix(&self) -> Option<Guess<'a>> {
+    fn prefix(&self) -> Option<Found<'a>> {
         let name = self.marked_name(0).filter(|_| self.after(0).contains(&b':'))?;
-        Some(Guess { named: Named { name, ..Named::default() }, declared: self.verb.is_some() })
+        Some(Found { named: Named { name, ..Named::default() }, declared: self.verb.is_some() })
     }
 
     /// "Reconciling widget: name=web, namespace=shop", or Go's `{shop web}`.
-    fn labelled(&self) -> Option<Guess<'a>> {
+    fn labelled(&self) -> Option<Found<'a>> {
         let value = |label: &str| {
             let is_label =
                 |&at: &usize| self.is(at, label) && matches!(self.after(at), [b'=' | b':', ..]);
@@ -269,7 +330,7 @@ impl<'a> Sentence<'a, '_> {
         let (name, namespace) =
             value("name").map(|name| (name, value("namespace"))).or_else(pair)?;
         let named = Named { kind: &[], namespace: namespace.unwrap_or_default(), name };
-        Some(Guess { named, declared: self.verb.is_some() })
+        Some(Found { named, declared: self.verb.is_some() })
     }
 
     /// Where the cause starts in "Failed to reconcile: no secret".
@@ -283,14 +344,14 @@ impl<'a> Sentence<'a, '_> {
     }
 
     /// "Failed to reconcile bucket logs: no secret" may as well be about no object called `logs`.
-    fn before_cause(&self) -> Option<Guess<'a>> {
+    fn before_cause(&self) -> Option<Found<'a>> {
         let at = self.cause()? - 1;
         let name = self.name(at).filter(|_| Some(at) > self.verb)?;
-        Some(Guess { named: Named { name, ..Named::default() }, declared: false })
+        Some(Found { named: Named { name, ..Named::default() }, declared: false })
     }
 
     /// "Reconciling Widget resource web", "… the Widget named web" or "… Widget in shop with name web".
-    fn introduced(&self) -> Option<Guess<'a>> {
+    fn introduced(&self) -> Option<Found<'a>> {
         let verb = self.verb.filter(|&verb| self.classes(verb).has(Class::Reconcile))?;
         let end = self.cause().unwrap_or(self.tokens.len());
         let at = (verb + 3..end.min(verb + 9)).find(|&at| {
@@ -308,21 +369,17 @@ impl<'a> Sentence<'a, '_> {
             namespace: namespace.unwrap_or_default(),
             name: self.name(at)?,
         };
-        Some(Guess { named, declared: true })
+        Some(Found { named, declared: true })
     }
 
     /// "Reconciling Widget web in shop".
-    fn after_verb(&self) -> Option<Guess<'a>> {
+    fn after_verb(&self) -> Option<Found<'a>> {
         let verb = self.verb?;
         // "Processing" and "handling" have all kinds of things as their object.
         let is_reconcile = self.classes(verb).has(Class::Reconcile);
         let cause = self.cause().unwrap_or(usize::MAX);
         (verb + 1..=verb + 4).take_while(|&at| at < cause).find_map(|at| {
-            // "Widget/web"
-            let typed = Named::parse(Value::bare(self.tokens.get(at)?.text)).filter(|named| {
-                named.kind.first().is_some_and(u8::is_ascii_uppercase) && is_object_name(named.name)
-            });
-            let (name, kind) = match typed {
+            let (name, kind) = match as_typed(self.tokens.get(at)?.text) {
                 Some(named) => (named.name, named.kind),
                 None => (self.name(at)?, self.kind_before(at)),
             };
@@ -345,12 +402,12 @@ impl<'a> Sentence<'a, '_> {
                     }
             };
             let named = Named { kind, namespace: namespace.unwrap_or_default(), name };
-            fits.then_some(Guess { named, declared: true })
+            fits.then_some(Found { named, declared: true })
         })
     }
 
     /// "Updating Service web-api", or else the last name.
-    fn mention(&self) -> Option<Guess<'a>> {
+    fn mention(&self) -> Option<Found<'a>> {
         let mut names = (0..self.tokens.len()).filter(|&at| self.marked_name(at).is_some());
         let typed =
             names.clone().take_while(|&at| at <= 4).find(|&at| !self.kind_before(at).is_empty());
@@ -360,7 +417,7 @@ impl<'a> Sentence<'a, '_> {
             namespace: typed.and_then(|at| self.namespace_after(at)).unwrap_or_default(),
             name: self.name(at)?,
         };
-        Some(Guess { named, declared: false })
+        Some(Found { named, declared: false })
     }
 }
 
@@ -370,7 +427,8 @@ mod tests {
 
     fn declared(text: &str) -> Option<String> {
         let found = guess(text.as_bytes(), &Profiles::default()).filter(|found| found.declared)?;
-        String::from_utf8([found.named.namespace, found.named.name].join(&b'/')).ok()
+        let named = found.named(text.as_bytes());
+        String::from_utf8([named.namespace, named.name].join(&b'/')).ok()
     }
 
     #[test]

@@ -50,6 +50,17 @@ static CLASS: [u8; 256] = {
     table
 };
 
+#[inline(always)]
+pub fn is_in_token(byte: u8) -> bool {
+    CLASS[usize::from(byte)] != 0
+}
+
+#[inline(always)]
+pub fn is_quoted(text: &[u8], token: Range<usize>) -> bool {
+    matches!(text[..token.start], [.., b'"' | b'\'' | b'`'])
+        && matches!(text[token.end..], [b'"' | b'\'' | b'`' | b'\\', ..])
+}
+
 pub fn tokens(text: &[u8]) -> impl Iterator<Item = Token<'_>> {
     let class = |at: usize| text.get(at).map_or(0, |&byte| CLASS[usize::from(byte)]);
     let mut at = 0;
@@ -66,9 +77,7 @@ pub fn tokens(text: &[u8]) -> impl Iterator<Item = Token<'_>> {
             }
         }
         let token = &text[start..end];
-        let quoted = start > 0
-            && matches!(text[start - 1], b'"' | b'\'' | b'`')
-            && matches!(text.get(end), Some(b'"' | b'\'' | b'`' | b'\\'));
+        let quoted = is_quoted(text, start..end);
         let sort = match inside {
             LETTER if !quoted => Sort::Word,
             DIGIT if token.len() < 10 => Sort::Number(whole_number(token) as f32),
@@ -146,16 +155,6 @@ fn with_digits(token: &[u8], has_letters: bool) -> Sort {
         return Sort::Volatile;
     }
     Sort::Name
-}
-
-/// Where the text has a duration after a blank.
-pub fn durations(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let words = memchr::memchr_iter(b' ', text).map(|blank| blank + 1);
-    words.filter(|&at| text.get(at).is_some_and(u8::is_ascii_digit)).filter_map(|start| {
-        let end = start + text[start..].iter().take_while(|b| is_in_duration(b)).count();
-        let is_whole = text.get(end).is_none_or(|&next| CLASS[usize::from(next)] == 0);
-        (is_whole && text[end - 1] == b's').then_some(start..end)
-    })
 }
 
 fn is_in_duration(byte: &u8) -> bool {

@@ -8,7 +8,7 @@ use crate::profiles::{Classes, Marks, Profiles, WordClass as Class, word_hash};
 use crate::records::text::lossy;
 
 /// Dumps of whole objects are compared by their beginning.
-const LONGEST_TEXT: usize = 4096;
+pub const LONGEST_TEXT: usize = 4096;
 const LONGEST_ERROR: usize = 600;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -99,7 +99,7 @@ fn figure(list: &[Classified<'_>], at: usize) -> Figure {
 /// What a text says whatever its digits are, and where the tokens with digits stand.
 #[derive(Clone, Debug)]
 pub struct Form {
-    fixed: Wording,
+    pub fixed: Wording,
     blanks: SmallVec<Blank, 2>,
 }
 
@@ -122,6 +122,44 @@ enum Sense {
 impl Form {
     /// All texts with one [`shape`](super::tokens::shape) have one form.
     pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
+        let mut form = Self::with_blank_names(text, name, profiles);
+        form.settle(text);
+        form
+    }
+
+    /// The form without the names that start at `gaps`, and whether each would have added its
+    /// [value](value_of_name).
+    pub fn with_gaps(
+        text: &[u8],
+        gaps: impl Iterator<Item = Option<u16>>,
+        profiles: &Profiles,
+    ) -> (Self, SmallVec<bool, 4>) {
+        let mut form = Self::with_blank_names(text, &[], profiles);
+        let mut take = |start| {
+            let is_gap = |blank: &Blank| Some(blank.start) == start;
+            let at = form.blanks.iter().position(is_gap)?;
+            // An input is read for itself, and may not be settled.
+            if form.blanks[at].sense == Sense::Input { None } else { Some(form.blanks.remove(at)) }
+        };
+        let counted = gaps.map(|start| take(start).is_some()).collect();
+        form.settle(text);
+        (form, counted)
+    }
+
+    /// Fills in the names that have no digits.
+    fn settle(&mut self, text: &[u8]) {
+        self.blanks.retain(|blank| {
+            let token = &text[blank.start.into()..blank.end.into()];
+            let is_fixed = blank.sense == Sense::Name && !token.iter().any(u8::is_ascii_digit);
+            if is_fixed {
+                self.fixed.add(blank.sense, token);
+            }
+            !is_fixed
+        });
+        self.blanks.shrink_to_fit();
+    }
+
+    fn with_blank_names(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
         let list = classify(text, name, profiles);
         let (mut fixed, mut blanks) = (Wording::default(), SmallVec::new());
         let mut template = 0;
@@ -139,45 +177,46 @@ impl Form {
                 {
                     continue;
                 }
-                (Sort::Name, _) if parts(token.text, false).any(|(_, is_id)| is_id) => {
-                    Sense::NameWithId
-                }
+                (Sort::Name, _) if has_id(token.text) => Sense::NameWithId,
                 (Sort::Name, _) => Sense::Name,
                 (Sort::Volatile, _) | (_, Figure::Noise) => continue,
                 (Sort::Number(_), Figure::Other) => Sense::Number,
                 _ => Sense::Progress,
             };
-            if sense == Sense::Name && !token.text.iter().any(u8::is_ascii_digit) {
-                fixed.add(sense, token.text);
-            } else {
-                let (start, end) = (token.start as u16, (token.start + token.text.len()) as u16);
-                blanks.push(Blank { start, end, sense });
-            }
+            let (start, end) = (token.start as u16, (token.start + token.text.len()) as u16);
+            blanks.push(Blank { start, end, sense });
         }
         fixed.template = template as u32;
         fixed.read_verbs(text, &list);
         Self { fixed, blanks }
     }
 
-    /// What a text of this form says.
+    /// A form that says this and nothing else, whatever the text.
+    pub fn constant(fixed: Wording) -> Self {
+        Self { fixed, blanks: SmallVec::new() }
+    }
+
+    pub fn is_neutral(&self) -> bool {
+        self.fixed.marks.contains(Marks::NEUTRAL)
+    }
+
+    /// What a text of this form says. `between` gives its bytes from one place to another.
     #[inline(always)]
-    pub fn fill(&self, text: &[u8]) -> Wording {
+    pub fn fill<'a>(&self, between: impl Fn(u16, u16) -> &'a [u8]) -> Wording {
         let mut wording = self.fixed;
         for blank in &self.blanks {
-            wording.add(
-                blank.sense,
-                text.get(blank.start.into()..blank.end.into()).unwrap_or_default(),
-            );
+            wording.add(blank.sense, between(blank.start, blank.end));
         }
         wording
+    }
+
+    #[inline(always)]
+    pub fn fill_from(&self, text: &[u8]) -> Wording {
+        self.fill(|start, end| text.get(start.into()..end.into()).unwrap_or_default())
     }
 }
 
 impl Wording {
-    pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
-        Form::of(text, name, profiles).fill(text)
-    }
-
     #[inline(always)]
     pub fn may_have_word(&self, word: u64) -> bool {
         self.words & word_bits(word) == word_bits(word)
@@ -269,6 +308,17 @@ impl Wording {
             self.marks -= Marks::WORKING;
         }
     }
+}
+
+pub fn has_id(name: &[u8]) -> bool {
+    parts(name, false).any(|(_, is_id)| is_id)
+}
+
+/// What a name adds to the values of a text in which it counts.
+pub fn value_of_name(name: &[u8]) -> u32 {
+    let mut wording = Wording::default();
+    wording.add(if has_id(name) { Sense::NameWithId } else { Sense::Name }, name);
+    wording.values
 }
 
 #[inline(never)]
@@ -376,7 +426,7 @@ mod tests {
     #[test]
     fn a_negated_verb_is_no_write() {
         let profiles = Profiles::default();
-        let of = |text: &str| Wording::of(text.as_bytes(), b"", &profiles);
+        let of = |text: &str| Form::of(text.as_bytes(), b"", &profiles).fixed;
         for quiet in [
             "Not creating a new instance",
             "no changes to the Service",

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use marks::Marks;
-pub(crate) use rules::{Group, RuleSet};
+pub(crate) use rules::{Group, RuleNumbers, RuleSet, zeroed};
 pub(crate) use schema::{Role, WordClass};
 
 macro_rules! built_in {

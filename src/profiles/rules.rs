@@ -1,7 +1,7 @@
 //! Rules over text, compiled into one automaton so that their number costs nothing on a line.
 
 use std::iter::repeat;
-use std::ops::Range;
+use std::ops::{Index, Range};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 use super::Marks;
 use super::schema;
+use crate::records::text::fingerprint;
 
 /// What a pattern's named group may capture.
 #[derive(Clone, Copy)]
@@ -56,6 +57,8 @@ pub const GROUPS: [&str; 14] = [
 /// A DFA searches several times faster, but building it would slow a small log's start.
 const SEARCHES_BEFORE_DFA: usize = 2000;
 
+const MOST_MATCHES: usize = 16;
+
 pub struct Rule {
     pub marks: Marks,
     unless: Vec<Finder<'static>>,
@@ -93,16 +96,36 @@ impl Rule {
         self.pattern.is_some()
     }
 
-    /// Every match of the rule's pattern.
-    pub fn matches<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Match<'_, 't>> {
-        let compiled = self.regex.get_or_init(|| {
+    fn compiled(&self) -> Option<&(Regex, GroupIndices)> {
+        let compile = || {
             let regex = compile(self.pattern.as_deref()?).ok()?;
             let indices =
                 GROUPS.map(|group| regex.capture_names().position(|name| name == Some(group)));
             Some((regex, indices))
-        });
-        compiled.iter().flat_map(move |(regex, indices)| {
-            regex.captures_iter(text).map(move |captures| Match { captures, indices })
+        };
+        self.regex.get_or_init(compile).as_ref()
+    }
+
+    /// The first matches of the rule's pattern.
+    pub fn matches<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Match<'_, 't>> {
+        self.compiled().into_iter().flat_map(move |(regex, indices)| {
+            let matches = regex.captures_iter(text).take(MOST_MATCHES);
+            matches.map(move |captures| Match { captures, indices })
+        })
+    }
+
+    /// For each of these, a hash of all that decides its groups: its text, and what `^` or `\b`
+    /// would see beside it.
+    pub fn fingerprints(&self, text: &[u8]) -> impl Iterator<Item = u64> {
+        let edge = |at: Option<usize>| match at.and_then(|at| text.get(at)) {
+            None => 0,
+            Some(byte) if byte.is_ascii_alphanumeric() => 1,
+            Some(&byte) => 2 + u64::from(byte),
+        };
+        let matches = self.compiled().into_iter().flat_map(|(regex, _)| regex.find_iter(text));
+        matches.take(MOST_MATCHES).map(move |found| {
+            let edges = edge(found.start().checked_sub(1)) << 16 | edge(Some(found.end()));
+            fingerprint(found.as_bytes()) ^ edges
         })
     }
 }
@@ -123,18 +146,25 @@ pub struct RuleSet {
     searches: AtomicUsize,
 }
 
-type Hits = SmallVec<usize, 8>;
+pub type RuleNumbers = SmallVec<usize, 8>;
+
+impl Index<usize> for RuleSet {
+    type Output = Rule;
+
+    fn index(&self, number: usize) -> &Rule {
+        &self.rules[number]
+    }
+}
 
 fn finder(literal: impl AsRef<[u8]>) -> Finder<'static> {
     Finder::new(&literal).into_owned()
 }
 
-/// The text with each digit as a zero.
-fn zeroed(text: &[u8]) -> SmallVec<u8, 128> {
-    let mut text = SmallVec::from(text);
-    text.iter_mut()
-        .for_each(|byte: &mut u8| *byte = if byte.is_ascii_digit() { b'0' } else { *byte });
-    text
+/// The text in lower case, with each digit as a zero.
+pub fn zeroed(text: &[u8]) -> SmallVec<u8, 128> {
+    text.iter()
+        .map(|byte| if byte.is_ascii_digit() { b'0' } else { byte.to_ascii_lowercase() })
+        .collect()
 }
 
 impl RuleSet {
@@ -148,9 +178,7 @@ impl RuleSet {
         (self.nfa, self.dfa) = Default::default();
         let all = [&rule.contains, &rule.starts, &rule.equals, &rule.unless].into_iter().flatten();
         let numbered = all.filter(|literal| literal.bytes().any(|b| b.is_ascii_digit()));
-        self.numbered.extend(
-            numbered.map(|literal| finder(zeroed(literal.as_bytes()).to_ascii_lowercase())),
-        );
+        self.numbered.extend(numbered.map(|literal| finder(zeroed(literal.as_bytes()))));
         let index = self.rules.len();
         self.literals.extend(lower(rule.contains));
         self.owners.resize(self.literals.len(), index);
@@ -173,7 +201,7 @@ impl RuleSet {
     }
 
     /// The rules whose literals fit `text`, in any letter case, the last one loaded first.
-    pub fn candidates(&self, text: &[u8]) -> impl Iterator<Item = &Rule> + use<'_> {
+    pub fn candidates(&self, text: &[u8]) -> RuleNumbers {
         let mut text = SmallVec::<u8, 512>::from(text);
         text.make_ascii_lowercase();
         let nfa = self.nfa.get_or_init(|| {
@@ -187,7 +215,7 @@ impl RuleSet {
         let mut hits = match (dfa, nfa) {
             (Some(Some(dfa)), _) => self.search(dfa, &text),
             (_, Some(nfa)) => self.search(nfa, &text),
-            _ => Hits::new(),
+            _ => RuleNumbers::new(),
         };
         let openings =
             text.first().and_then(|first| self.openings.get(first)).into_iter().flatten();
@@ -197,24 +225,29 @@ impl RuleSet {
                 && (!whole || text.len() == literal.len())
         };
         hits.extend(openings.filter(fits).map(|(_, rule, _)| *rule));
-        hits.sort_unstable();
+        hits.sort_unstable_by(|a, b| b.cmp(a));
         hits.dedup();
         hits.retain(|rule| {
             !self.rules[*rule].unless.iter().any(|literal| literal.find(&text).is_some())
         });
-        hits.into_iter().rev().map(|rule| &self.rules[rule])
+        hits
     }
 
-    /// Whether no rule fits any text that differs from this one only in its digits.
-    pub fn ignores(&self, text: &[u8]) -> bool {
-        let mut lower = zeroed(text);
-        lower.make_ascii_lowercase();
-        self.candidates(&lower).next().is_none()
-            && !self.numbered.iter().any(|literal| literal.find(&lower).is_some())
+    /// Whether the literals may tell this text from one that differs only in its digits.
+    pub fn may_tell_digits(&self, text: &[u8]) -> bool {
+        let zeroed = zeroed(text);
+        self.numbered.iter().any(|literal| literal.find(&zeroed).is_some())
     }
 
-    fn search(&self, automaton: &impl Automaton, text: &[u8]) -> Hits {
-        let mut hits = Hits::new();
+    /// Every literal of every rule.
+    pub fn literals(&self) -> impl Iterator<Item = &[u8]> {
+        let openings = self.openings.values().flatten().map(|(literal, ..)| literal);
+        let unless = self.rules.iter().flat_map(|rule| &rule.unless).map(Finder::needle);
+        self.literals.iter().chain(openings).map(String::as_bytes).chain(unless)
+    }
+
+    fn search(&self, automaton: &impl Automaton, text: &[u8]) -> RuleNumbers {
+        let mut hits = RuleNumbers::new();
         let (input, mut state) = (text.into(), OverlappingState::start());
         while automaton.try_find_overlapping(&input, &mut state).is_ok()
             && let Some(found) = state.get_match()

@@ -1,0 +1,246 @@
+//! Logs repeat themselves, so each thread remembers what a text means. Numbers vary, so it
+//! remembers by the text's [`shape`] where it can. Where names vary too, it leaves them out.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read};
+use super::names::{Name, Names};
+use super::naming;
+use super::recall::{recall, remember};
+use super::sentence::Sentence;
+use super::tokens::shape;
+use super::wording::{Form, LONGEST_TEXT, MaskedError, Wording, mix};
+use crate::profiles::{Marks, Profiles};
+use crate::records::text::{contains, fingerprint, position};
+use crate::records::{Shape, Value};
+
+/// A log with more shapes of messages than this is taken to name its objects in them.
+const FEW_SHAPES: usize = 2048;
+
+/// How all messages of one shape are read.
+enum Way {
+    /// They have no digits, so there is only one.
+    Fixed(Meaning),
+    Alike(Sentence),
+    /// The rules may tell them apart.
+    Singly,
+    /// Their digits move once their escapes are decoded.
+    Decoded,
+}
+
+pub struct Memory {
+    pub serial: u64,
+    keys: Box<[[(u64, Key); 2]; 256]>,
+    messages: HashMap<u64, Way>,
+    names: Names,
+    /// By the key that [`Names::find`] gives.
+    sentences: HashMap<u64, Option<Sentence>>,
+    matches: HashMap<u64, Applied>,
+    singles: HashMap<u64, Meaning>,
+    /// None for values that must be decoded first.
+    values: HashMap<u64, Option<Form>>,
+    loggers: HashMap<u64, (Marks, Option<Rc<Captured>>)>,
+    prefixes: HashMap<u64, Option<Rc<Captured>>>,
+    errors: HashMap<u64, Rc<(MaskedError, Meaning)>>,
+}
+
+#[inline(always)]
+fn shape_of(text: Value<'_>) -> u64 {
+    shape(text.raw) ^ u64::from(text.shape == Shape::Escaped)
+}
+
+fn has_digits(text: Value<'_>) -> bool {
+    text.raw.iter().any(u8::is_ascii_digit)
+}
+
+impl Way {
+    fn of(message: Value<'_>, profiles: &Profiles) -> Self {
+        if !has_digits(message) {
+            Self::Fixed(read(&message.text(), &[], profiles))
+        } else if message.shape == Shape::Escaped {
+            Self::Decoded
+        } else {
+            Sentence::of(message.raw, &[], profiles).map_or(Self::Singly, Self::Alike)
+        }
+    }
+}
+
+impl Memory {
+    pub fn new(serial: u64) -> Self {
+        let (messages, names, sentences, matches, singles, values, loggers, prefixes, errors) =
+            Default::default();
+        let keys = Box::new([[(0, Key::default()); 2]; 256]);
+        Self {
+            serial,
+            keys,
+            messages,
+            names,
+            sentences,
+            matches,
+            singles,
+            values,
+            loggers,
+            prefixes,
+            errors,
+        }
+    }
+
+    #[inline(always)]
+    pub fn key(&mut self, key: &[u8], profiles: &Profiles) -> Key {
+        let print = fingerprint(key) | 1;
+        let [newer, older] = &mut self.keys[(print >> 56) as usize];
+        if older.0 == print {
+            return older.1;
+        }
+        if newer.0 != print {
+            *older = std::mem::replace(newer, (print, classify_key(key, profiles)));
+        }
+        newer.1
+    }
+
+    #[inline(always)]
+    pub fn message(&mut self, message: Value<'_>, profiles: &Profiles) -> Meaning {
+        let key = shape_of(message);
+        let known = match self.messages.get(&key) {
+            Some(Way::Fixed(meaning)) => Some(meaning.clone()),
+            Some(Way::Alike(sentence)) => {
+                sentence.read(message.raw, &[], &mut self.matches, profiles)
+            }
+            Some(Way::Singly) => None,
+            Some(Way::Decoded) => return self.decoded_message(message, profiles),
+            None => return self.message_of_new_shape(message, key, profiles),
+        };
+        known.unwrap_or_else(|| self.single(message.raw, profiles))
+    }
+
+    #[inline(never)]
+    fn message_of_new_shape(
+        &mut self,
+        message: Value<'_>,
+        key: u64,
+        profiles: &Profiles,
+    ) -> Meaning {
+        if self.messages.len() >= FEW_SHAPES && message.raw.len() <= LONGEST_TEXT {
+            if message.shape == Shape::Escaped {
+                return self.decoded_message(message, profiles);
+            }
+            let (names, key) = self.names.find(message.raw, profiles);
+            if !names.is_empty() {
+                return self.with_names(message.raw, &names, key, profiles);
+            }
+        }
+        remember(&mut self.messages, key, || Way::of(message, profiles));
+        self.message(message, profiles)
+    }
+
+    #[inline(always)]
+    fn with_names(
+        &mut self,
+        text: &[u8],
+        names: &[Name],
+        key: u64,
+        profiles: &Profiles,
+    ) -> Meaning {
+        let sentence = match self.sentences.get(&key) {
+            Some(sentence) => sentence,
+            None => remember(&mut self.sentences, key, || Sentence::of(text, names, profiles)),
+        };
+        (sentence.as_ref())
+            .and_then(|sentence| sentence.read(text, names, &mut self.matches, profiles))
+            .unwrap_or_else(|| self.single(text, profiles))
+    }
+
+    #[inline(never)]
+    fn single(&mut self, text: &[u8], profiles: &Profiles) -> Meaning {
+        recall(&mut self.singles, fingerprint(text), || read(text, &[], profiles))
+    }
+
+    /// Takes off a prefix such as `[shop/web] ` if a rule finds no more in it than the object, so
+    /// that all objects share what is remembered of the rest.
+    #[inline(never)]
+    pub fn take_prefix(
+        &mut self,
+        message: &mut Value<'_>,
+        profiles: &Profiles,
+    ) -> Option<Rc<Captured>> {
+        let (prefix, rest) =
+            message.raw.split_at_checked(position(message.raw, b']', b' ')? + 2)?;
+        let captured = recall(&mut self.prefixes, fingerprint(prefix), || {
+            let applied = apply_all(&profiles.lines, prefix);
+            applied.captured.filter(|_| applied.marks.is_empty() && applied.prefix == prefix.len())
+        })?;
+        message.raw = rest;
+        Some(captured)
+    }
+
+    #[inline(never)]
+    fn decoded_message(&mut self, message: Value<'_>, profiles: &Profiles) -> Meaning {
+        self.message(Value::bare(&message.text()), profiles)
+    }
+
+    /// Reads a message again if the object's name is one of its words, so that all objects share its template.
+    #[inline(never)]
+    pub fn without_name(
+        &mut self,
+        message: Value<'_>,
+        name: &[u8],
+        profiles: &Profiles,
+    ) -> Option<Wording> {
+        let is_word = !name.is_empty() && name.iter().all(u8::is_ascii_alphabetic);
+        (is_word && contains(message.raw, name)).then(|| {
+            let key = mix(fingerprint(message.raw), fingerprint(name));
+            recall(&mut self.singles, key, || read(&message.text(), name, profiles)).wording
+        })
+    }
+
+    #[inline]
+    pub fn logger(&mut self, logger: &[u8], profiles: &Profiles) -> (Marks, Option<Rc<Captured>>) {
+        recall(&mut self.loggers, fingerprint(logger), || {
+            let Applied { marks, captured, .. } = apply_all(&profiles.loggers, logger);
+            (marks, captured)
+        })
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self, value: Value<'_>, profiles: &Profiles) -> Wording {
+        let key = shape_of(value);
+        let form = match self.values.get(&key) {
+            Some(form) => form,
+            None => remember(&mut self.values, key, || {
+                let is_steady = value.shape != Shape::Escaped || !has_digits(value);
+                is_steady.then(|| Form::of(&value.text(), &[], profiles))
+            }),
+        };
+        match form {
+            Some(form) => form.fill_from(value.raw),
+            None => self.decoded_value(value, profiles),
+        }
+    }
+
+    #[inline(never)]
+    fn decoded_value(&mut self, value: Value<'_>, profiles: &Profiles) -> Wording {
+        self.value(Value::bare(&value.text()), profiles)
+    }
+
+    /// The masked form of an error, and what the rules say of it.
+    pub fn error(
+        &mut self,
+        error: Value<'_>,
+        name: &[u8],
+        profiles: &Profiles,
+    ) -> Rc<(MaskedError, Meaning)> {
+        let name = if !name.is_empty() && contains(error.raw, name) { name } else { &[] };
+        recall(&mut self.errors, mix(fingerprint(error.raw), fingerprint(name)), || {
+            let text = error.text();
+            let Applied { marks, captured, prefix } = apply_all(&profiles.lines, &text);
+            let wording = Wording { marks, ..Wording::default() };
+            let meaning = Meaning { wording, captured, guess: naming::guess(&text, profiles) };
+            Rc::new((MaskedError::of(&text[prefix..], name, profiles), meaning))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

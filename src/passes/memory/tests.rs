@@ -1,0 +1,158 @@
+use std::path::Path;
+
+use super::*;
+
+/// `#` is a digit, and `@` a name.
+const TEXTS: [&str; 44] = [
+    "Reconciling Widget shop/web-## in ###ms",
+    "Finished syncing deployment \"shop/web-#\" (#.###ms)",
+    "Waiting: #/## ready, ##% done",
+    "Saw generation ## at 20##-0#-1#T1#:##:##Z",
+    "Copied #### rows from 10.#.#.##:####",
+    "Updating pod web-#f#c#b#-x#k#m in namespace team-#",
+    "Reconciliation finished in #s, next run in ##m#s",
+    "syncing apps/v#.Deployment #x## #",
+    "image app:#.#.# at ########-##ab-####",
+    "Scaled up replica set web-##### to #",
+    "localhost : ok=# changed=# failed=#",
+    "attempt # of ## for ##########",
+    "@",
+    "@: reconciling Machine @",
+    "Reconciling Widget @",
+    "Reconciling Widget @ in namespace @, # ready",
+    "Reconciling Widget \"@\" in @.",
+    "Reconciling the Widget named '@' in @",
+    "Reconciling widget: name=@, namespace=@",
+    "Reconcile request {@ @}",
+    "Failed to reconcile @: @: no secret",
+    "Widget @ synced after ## tries",
+    "Widget @ the same",
+    "Updated @ to revision @ of generation #",
+    "Updated trace @ and @ at @ to #",
+    "@ @ @ @ @ @ #",
+    "Get https://@/x: 40# Conflict",
+    "Status for @ changed: x",
+    "Patched @ with ## bytes",
+    "Patched @, diff: {\"a\": \"@\"}",
+    "Phase of @ changed from \"@\" to \"@\"",
+    "@ -> @",
+    "Scaling @ to # replicas",
+    "Reconciliation ~##(timer) Kafka(@): reconciled",
+    "Reconciliation ~##(watch) Kafka(@): @ has been patched # times",
+    "Executing events for custom resource ResourceID{name='@', namespace='@'}",
+    "Saw # children of ResourceID{name='@', namespace='@'} at @",
+    "[@] Handler '@' succeeded.",
+    "[@] @ has # ready",
+    "Running sync for service \"@\" (## of ###)",
+    "sync \"@\" failed with #",
+    "the wheel of @ rests for #s",
+    "wheel @ turns",
+    "Event(v1.ObjectReference{Kind:\"Pod\", Namespace:\"@\", Name:\"@\"}): #",
+];
+
+const WORDS: [&str; 30] = [
+    "web",
+    "shop",
+    "a",
+    "redis",
+    "clusteroperator",
+    "create",
+    "update",
+    "patch",
+    "autoscaler",
+    "pod",
+    "failed",
+    "True",
+    "Widget",
+    "Widget.v1.io",
+    "v1",
+    "values.yaml",
+    "apis",
+    "null",
+    "ready",
+    "db",
+    "#",
+    "##",
+    "#####",
+    "x#k#m",
+    "abcdef##",
+    "#s",
+    "0x#",
+    "tidy",
+    "up",
+    "é",
+];
+
+/// Rules that tell one name from another.
+const PROFILE: &str = r#"
+name = "picky"
+
+[[line]]
+contains = ["of db", "tidy turns", "web/a", "a-7"]
+means = ["unchanged"]
+
+[[line]]
+starts = ["shop-"]
+equals = ["web-db"]
+means = ["aside"]
+
+[[line]]
+contains = ["wheel "]
+pattern = 'wheel (?:of )?(?:(?<name>db-\d+)|\S+ rests for (?<delay>[1-4]s))'
+means = ["end"]
+
+[[line]]
+starts = ["wheel "]
+pattern = '^wheel (?<name>[a-z]+)'
+"#;
+
+fn name(rng: &mut fastrand::Rng) -> String {
+    let mut name = String::from(if rng.u8(..20) == 0 { "/" } else { "" });
+    for _ in 0..rng.usize(..3) {
+        name += rng.choice(WORDS).unwrap();
+        name.push(rng.choice("---///.:_".as_bytes()).copied().unwrap().into());
+    }
+    name + rng.choice(WORDS).unwrap()
+}
+
+fn describe(meaning: Meaning, text: &[u8]) -> String {
+    let guess = meaning.guess.map(|guess| (guess.named(text), guess.declared));
+    format!("{:?} {:?} {guess:?}", meaning.wording, meaning.captured)
+}
+
+#[test]
+fn what_is_remembered_equals_a_fresh_reading() {
+    let profiles = Profiles::default().with(Path::new("picky"), PROFILE).unwrap();
+    let (mut memory, mut rng) = (Memory::new(0), fastrand::Rng::with_seed(3));
+    for pattern in TEXTS.iter().cycle().take(40_000) {
+        let named: String =
+            pattern.split_inclusive('@').map(|part| part.replace('@', &name(&mut rng))).collect();
+        let text: String =
+            named.chars().map(|c| if c == '#' { rng.digit(10) } else { c }).collect();
+        let text = text.replace('~', "#");
+        let bytes = text.as_bytes();
+        let (remembered, fresh) =
+            (memory.message(Value::bare(bytes), &profiles), read(bytes, &[], &profiles));
+        assert_eq!(describe(remembered, bytes), describe(fresh, bytes), "{text}");
+        let (remembered, fresh) = (
+            memory.value(Value::bare(bytes), &profiles),
+            Form::of(bytes, &[], &profiles).fill_from(bytes),
+        );
+        assert_eq!(format!("{remembered:?}"), format!("{fresh:?}"), "{text}");
+    }
+    assert!(!memory.sentences.is_empty());
+}
+
+#[test]
+fn all_objects_share_one_reading_of_a_sentence() {
+    let (profiles, mut memory) = (Profiles::default(), Memory::new(0));
+    let mut rng = fastrand::Rng::with_seed(4);
+    for _ in 0..2 * FEW_SHAPES {
+        let name: String =
+            (0..8).map(|_| rng.choice("bcgjkqwxz".chars().collect::<Vec<_>>()).unwrap()).collect();
+        let text = format!("Reconciling Widget shop/web-{name}");
+        let guess = memory.message(Value::bare(text.as_bytes()), &profiles).guess.unwrap();
+        assert_eq!(guess.named(text.as_bytes()).name, format!("web-{name}").as_bytes());
+    }
+    assert_eq!((memory.messages.len(), memory.sentences.len()), (FEW_SHAPES, 1));
+}
