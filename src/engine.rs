@@ -15,7 +15,7 @@ use crate::records::time::to_datetime;
 use crate::report::{Finding, ObjectSummary, Report, SCHEMA_VERSION, Source, Summary};
 use crate::settings::Settings;
 use crate::sources::Input;
-use crate::timelines::{Rhythm, Run, TIMELINES, Timeline, count_each};
+use crate::timelines::{Rhythm, Run, TIMELINES, Timeline, count_each, fetched, map_fetched};
 use crate::{causes, findings, notes};
 
 /// Reads and judges logs, on the current rayon pool.
@@ -123,7 +123,8 @@ impl Engine {
                 .map(|timeline| &timeline.log),
         );
         let (start, end) = (logs.clone().map(|log| log.start).min(), logs.map(|log| log.end).max());
-        let mut objects: Vec<_> = run.timelines.par_iter_mut().map(take_summary).collect();
+        let fetch = |piece: &[Timeline]| _ = fetched(piece);
+        let mut objects = map_fetched(&mut run.timelines, fetch, |(), it| take_summary(it));
         let mut summary = Summary {
             records: run.sources.iter().map(|source| source.records).sum(),
             unparsed_lines: run.sources.iter().map(|source| source.unparsed_lines).sum(),

@@ -11,6 +11,7 @@ use super::identify::Said;
 use super::meaning::{Captured, Meaning};
 use super::memory::Memory;
 use super::pass::Pass;
+use super::prefetch::prefetch_spare;
 use super::seen::Seen;
 use super::wording::{Wording, mix, short};
 use crate::profiles::{Marks, Profiles};
@@ -65,6 +66,7 @@ impl Sink for Interpreter<'_> {
     #[inline]
     fn record(&mut self, place: &Place, record: &Record<'_>) {
         let profiles = self.profiles;
+        prefetch_spare(&self.batch.events);
         let first_detail = self.batch.details.len() as u32;
         let mut fields = Fields::default();
         if let Some(known) = &record.context.known {

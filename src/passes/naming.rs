@@ -138,7 +138,9 @@ impl<'a> Named<'a> {
 pub type Places = [(u16, u16); 3];
 
 /// An object found in free text.
+// Whole words, since a copy in odd pieces stalls the loads that follow it.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
 pub struct Guess {
     pub places: Places,
     /// Whether the text says that this is what is being reconciled, or only mentions it.

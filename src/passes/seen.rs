@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::event::{Batch, Parts, Subject};
 use super::fields::{Fields, Opening, Run, raw};
 use super::naming::Named;
+use super::prefetch::prefetch_spare;
 use crate::records::contexts::{Contexts, Known};
 use crate::records::runs::SLOTS;
 use crate::records::stencils::{Filled, Gap, Stencils};
@@ -14,6 +15,9 @@ use crate::records::{Record, Shape};
 
 /// Frames that a thread remembers before it starts afresh.
 const MOST_FRAMES: usize = 4096;
+
+/// Where more passes log at once than there are slots, their runs are not worth the copying.
+const MOST_UNUSED_RUNS: u32 = 48;
 
 /// What the run of fields with which a framework names an object says of any object.
 struct Frame {
@@ -34,13 +38,15 @@ pub struct Seen {
     pub subjects: HashMap<u64, u32>,
     /// For each run: its effect, its pass's ID or zero, and its subject.
     runs: [(Opening, u64, u32); SLOTS],
+    /// How many more runs this block has offered than it has met again.
+    unused_runs: u32,
     /// For each stencil.
     frames: Vec<Frame>,
 }
 
 impl Seen {
     pub fn begin_block(&mut self) {
-        self.block += 1;
+        (self.block, self.unused_runs) = (self.block + 1, 0);
         self.subjects.clear();
         self.contexts.runs.forget();
         if self.frames.len() >= MOST_FRAMES {
@@ -61,7 +67,8 @@ impl Seen {
 
     /// The ID, or zero, and the subject.
     #[inline(always)]
-    pub fn of_run(&self, slot: u8) -> (u64, u32) {
+    pub fn of_run(&mut self, slot: u8) -> (u64, u32) {
+        self.unused_runs = self.unused_runs.saturating_sub(1);
         let (_, id, subject) = self.runs[usize::from(slot) % SLOTS];
         (id, subject)
     }
@@ -78,13 +85,17 @@ impl Seen {
         let [namespace, name] = [Gap::Namespace, Gap::Name].map(|gap| filled.get(gap, text));
         let named = Named { kind: &[], namespace, name };
         let key = frame.owner.key ^ Parts { named, ..Parts::default() }.key();
+        prefetch_spare(&batch.subjects);
         let subject =
             *self.subjects.entry(key).or_insert_with(|| batch.add_object(key, &frame.owner, named));
         if !filled.has_pass() {
             return (0, subject);
         }
         let (opening, id) = (frame.openings[1], xxh3_64(filled.get(Gap::Pass, text)));
-        self.remember_run(&text[..filled.len()], opening, id, subject);
+        self.unused_runs += 1;
+        if self.unused_runs < MOST_UNUSED_RUNS {
+            self.remember_run(&text[..filled.len()], opening, id, subject);
+        }
         (id, subject)
     }
 

@@ -8,7 +8,7 @@ use super::mask_secrets;
 
 /// Whether the text is printable ASCII with no `#`: the usual case, which needs no cleaning.
 #[inline]
-pub(super) fn is_plain(text: &str) -> bool {
+fn is_plain(text: &str) -> bool {
     // No early exit, so that the loop is vectorised.
     text.bytes().fold(true, |plain, b| plain & (b' '..=b'~').contains(&b) & (b != b'#'))
 }

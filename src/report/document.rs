@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Report;
-use super::json::{write_nested, write_pretty};
+use super::json::{append_indented, inert};
 
 /// The items that one thread renders at a time.
 const PIECE: usize = 128;
@@ -18,8 +18,9 @@ const USUAL_ITEM_BYTES: usize = 320;
 pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let Report { findings, objects, sources, .. } = report;
     let mut frame = Vec::new();
-    write_pretty(&mut frame, &without_lists(report))?;
-    let rest = &mut &frame[..];
+    append_indented(&mut frame, 0, &without_lists(report))?;
+    frame.push(b'\n');
+    let rest = &mut &inert(frame)[..];
     fill_in(out, rest, "findings", findings)?;
     fill_in(out, rest, "objects", objects)?;
     fill_in(out, rest, "sources", sources)?;
@@ -76,10 +77,10 @@ fn render(items: &[impl Serialize], ending: &[u8]) -> io::Result<Vec<u8>> {
     let mut text = Vec::with_capacity(items.len() * USUAL_ITEM_BYTES);
     for item in items {
         text.extend_from_slice(b"\n    ");
-        write_nested(&mut text, 2, item)?;
+        append_indented(&mut text, 2, item)?;
         text.extend_from_slice(ending);
     }
-    Ok(text)
+    Ok(inert(text))
 }
 
 #[cfg(test)]

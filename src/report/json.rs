@@ -4,104 +4,138 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::Serializer;
-use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
+use serde_json::ser::Formatter;
 
-use super::clean::{is_plain, is_unprintable};
+use super::clean::is_unprintable;
 
-/// Writes an indented document.
-pub(super) fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    write_with(out, PrettyFormatter::new(), value)
-}
-
-/// Writes a part of an indented document that lies within `depth` arrays and objects.
-pub(super) fn write_nested(
-    out: &mut impl Write,
+/// Appends a part of an indented document that lies within `depth` arrays and objects. It has yet
+/// to be made [`inert`].
+pub(super) fn append_indented(
+    json: &mut Vec<u8>,
     depth: usize,
     value: &impl Serialize,
 ) -> io::Result<()> {
-    let mut formatter = PrettyFormatter::new();
-    (0..depth).try_for_each(|_| formatter.begin_array(&mut io::sink()))?;
-    Ok(value.serialize(&mut Serializer::with_formatter(out, Inert(formatter)))?)
+    let layout = Indented { depth, is_empty: true };
+    Ok(value.serialize(&mut Serializer::with_formatter(json, layout))?)
 }
 
 /// Writes a value on one line.
 pub(crate) fn write_json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    write_with(out, CompactFormatter, value)
+    write_line(out, value, |_| false)
 }
 
 /// Writes a value on one line, such that nothing in it can end an HTML `script` element.
 pub(super) fn write_in_script(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    write_with(out, InScript, value)
+    write_line(out, value, |byte| byte == b'<')
 }
 
-struct InScript;
-
-impl Formatter for InScript {
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        match text.contains('<') {
-            true => out.write_all(text.replace('<', "\\u003c").as_bytes()),
-            false => out.write_all(text.as_bytes()),
-        }
-    }
-}
-
-fn write_with(
+fn write_line(
     out: &mut impl Write,
-    layout: impl Formatter,
     value: &impl Serialize,
+    is_banned: impl Fn(u8) -> bool,
 ) -> io::Result<()> {
-    value.serialize(&mut Serializer::with_formatter(&mut *out, Inert(layout)))?;
-    out.write_all(b"\n")
+    let mut line = escaped(serde_json::to_vec(value)?, is_banned);
+    line.push(b'\n');
+    out.write_all(&line)
 }
 
 /// Escapes more than JSON asks for: the controls beyond ASCII, and the `##` that starts a workflow
-/// command anywhere in a line. A parser gets the same strings back.
-struct Inert<F>(F);
-
-macro_rules! delegate {
-    ($($method:ident($($first:ident)?)),*) => {$(
-        #[inline]
-        fn $method<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> io::Result<()> {
-            self.0.$method(out $(, $first)?)
-        }
-    )*};
+/// command anywhere in a line. A parser gets the same strings back, since only they can hold these.
+pub(super) fn inert(json: Vec<u8>) -> Vec<u8> {
+    escaped(json, |_| false)
 }
 
-impl<F: Formatter> Formatter for Inert<F> {
-    delegate! {
-        begin_array(), end_array(), begin_array_value(first), end_array_value(),
-        begin_object(), end_object(), begin_object_key(first), begin_object_value(), end_object_value()
+fn escaped(json: Vec<u8>, is_banned: impl Fn(u8) -> bool) -> Vec<u8> {
+    let is_suspect = |byte: u8| (byte > b'~') | (byte == b'#') | is_banned(byte);
+    // No early exit, so that the loop is vectorised.
+    let has_suspects = |text: &[u8]| text.iter().fold(false, |any, &byte| any | is_suspect(byte));
+    if !has_suspects(&json) {
+        return json;
     }
-
-    #[inline]
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        if is_plain(text) {
-            return self.0.write_string_fragment(out, text);
+    let mut safe = Vec::with_capacity(json.len());
+    for run in json.chunk_by(|&a, &b| is_suspect(a) == is_suspect(b)) {
+        if !is_suspect(run[0]) {
+            safe.extend_from_slice(run);
+            continue;
         }
-        self.write_escaped(out, text)
-    }
-}
-
-impl<F: Formatter> Inert<F> {
-    #[cold]
-    fn write_escaped<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
         let mut previous = ' ';
-        for c in text.chars() {
-            if is_unprintable(c) || (c == '#' && previous == '#') {
-                write!(out, "\\u{:04x}", u32::from(c))?;
+        for c in String::from_utf8_lossy(run).chars() {
+            if is_unprintable(c) || [previous, c] == ['#'; 2] || c.try_into().is_ok_and(&is_banned)
+            {
+                safe.extend_from_slice(format!("\\u{:04x}", u32::from(c)).as_bytes());
             } else {
-                self.0.write_string_fragment(out, c.encode_utf8(&mut [0; 4]))?;
+                safe.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
             }
             previous = c;
         }
-        Ok(())
+    }
+    safe
+}
+
+/// The layout of serde_json's `PrettyFormatter`, which would call `memcpy` for each level of each line.
+struct Indented {
+    depth: usize,
+    /// Whether the innermost array or object has had nothing yet.
+    is_empty: bool,
+}
+
+impl Indented {
+    #[inline(always)]
+    fn open(&mut self, out: &mut (impl Write + ?Sized), bracket: u8) -> io::Result<()> {
+        (self.depth, self.is_empty) = (self.depth + 1, true);
+        out.write_all(&[bracket])
+    }
+
+    #[inline(always)]
+    fn close(&mut self, out: &mut (impl Write + ?Sized), bracket: u8) -> io::Result<()> {
+        self.depth -= 1;
+        if !std::mem::take(&mut self.is_empty) {
+            self.new_line(out)?;
+        }
+        out.write_all(&[bracket])
+    }
+
+    #[inline(always)]
+    fn next(&mut self, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
+        if !std::mem::take(&mut self.is_empty) {
+            out.write_all(b",")?;
+        }
+        self.new_line(out)
+    }
+
+    #[inline(always)]
+    fn new_line(&self, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
+        out.write_all(b"\n")?;
+        (0..self.depth).try_for_each(|_| out.write_all(b"  "))
+    }
+}
+
+impl Formatter for Indented {
+    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open(out, b'[')
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, _: bool) -> io::Result<()> {
+        self.next(out)
+    }
+
+    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.close(out, b']')
+    }
+
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open(out, b'{')
+    }
+
+    fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, _: bool) -> io::Result<()> {
+        self.next(out)
+    }
+
+    fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.close(out, b'}')
     }
 }

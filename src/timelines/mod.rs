@@ -20,7 +20,7 @@ use compact_str::CompactString;
 pub(crate) use habits::Habits;
 pub(crate) use join::{Container, Run};
 pub(crate) use lives::{Lifetime, lives};
-pub(crate) use pieces::{PASSES, TIMELINES, count_each, fetched, in_pieces};
+pub(crate) use pieces::{PASSES, TIMELINES, count_each, fetched, in_pieces, map_fetched};
 pub(crate) use rhythm::{Rhythm, median, rounded};
 pub(crate) use select::select;
 pub(crate) use workload::without_generated_suffix;

@@ -4,18 +4,14 @@ use std::mem::take;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use rayon::prelude::*;
 
-use super::pieces::{TIMELINES, count_each};
+use super::pieces::{count_each, map_fetched};
 use super::text_sort::{Keyed, sort_into_runs};
 use super::{Habits, Log, Timeline};
 use crate::lists::append;
 use crate::passes::{Identity, Pass, Track, controller_stem, prefetch_finished};
 use crate::records::{Micros, SECOND};
 use crate::report::ObjectRef;
-
-/// Objects whose tracks are fetched together. In the order of their names they lie all over memory.
-const TOGETHER: usize = 16;
 
 /// Stands for a track while they are sorted, since tracks are large.
 pub struct Entry<'a> {
@@ -80,19 +76,11 @@ pub fn timelines(entries: &mut [Keyed<Entry<'_>>], log: &Arc<Log>) -> Vec<Timeli
         timeline.put_in_order();
         timeline
     };
-    let build_together = |no_habits: &mut _, objects: &mut [&mut [Keyed<Entry<'_>>]; TOGETHER]| {
-        prefetch_finished(objects.iter().map(|entries| &*entries[0].item.track));
-        objects.each_mut().map(|entries| build(no_habits, entries))
+    // In the order of their names, tracks lie all over memory.
+    let fetch = |objects: &[&mut [Keyed<Entry<'_>>]]| {
+        prefetch_finished(objects.iter().map(|entries| &*entries[0].item.track))
     };
-    let (groups, rest) = objects.as_chunks_mut();
-    let room = groups.len() + usize::from(!groups.is_empty());
-    let (mut built, no_habits) = (Vec::with_capacity(room), &mut Arc::default());
-    let groups = groups.par_iter_mut().with_min_len(TIMELINES / TOGETHER);
-    built.par_extend(groups.map_init(Arc::default, build_together));
-    let mut timelines = built.into_flattened();
-    timelines.reserve_exact(rest.len());
-    timelines.extend(rest.iter_mut().map(|entries| build(no_habits, entries)));
-    timelines
+    map_fetched(&mut objects, fetch, |no_habits, entries| build(no_habits, entries))
 }
 
 /// Pods that took turns share a timeline; replicas that worked at the same time do not.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::Timeline;
 use crate::passes::prefetch;
 
@@ -18,6 +20,27 @@ pub fn fetched<P: AsRef<[Timeline]>>(piece: P) -> P {
         timeline.passes.iter().take(4).for_each(|pass| prefetch(pass));
     }
     piece
+}
+
+/// Maps `items` on all cores, each straight into its place. `fetch` sees a few at a time first, so
+/// that their waits for memory overlap. Each thread has an `S` of its own.
+pub fn map_fetched<T: Send, S: Default, R: Send>(
+    items: &mut [T],
+    fetch: impl Fn(&[T]) + Sync,
+    map: impl Fn(&mut S, &mut T) -> R + Sync,
+) -> Vec<R> {
+    const TOGETHER: usize = 16;
+    let (groups, rest) = items.as_chunks_mut::<TOGETHER>();
+    let mut mapped = Vec::with_capacity(groups.len() + usize::from(!groups.is_empty()));
+    let groups = groups.par_iter_mut().with_min_len(TIMELINES / TOGETHER);
+    mapped.par_extend(groups.map_init(S::default, |own, group| {
+        fetch(group);
+        group.each_mut().map(|item| map(own, item))
+    }));
+    let (mut mapped, own) = (mapped.into_flattened(), &mut S::default());
+    mapped.reserve_exact(rest.len());
+    mapped.extend(rest.iter_mut().map(|item| map(own, item)));
+    mapped
 }
 
 /// Calls `scan` with pieces of `range` of at most `longest` indices, and joins the results in order.

@@ -34,6 +34,8 @@ pub struct Memory {
     pub serial: u64,
     keys: Box<[[(u64, Key); 2]; 256]>,
     messages: HashMap<u64, Way>,
+    /// Messages with names are no longer remembered by their shape.
+    names_vary: bool,
     names: Names,
     /// By the key that [`Names::find`] gives.
     sentences: HashMap<u64, Option<Sentence>>,
@@ -76,6 +78,7 @@ impl Memory {
             serial,
             keys,
             messages,
+            names_vary: false,
             names,
             sentences,
             matches,
@@ -122,7 +125,10 @@ impl Memory {
         key: u64,
         profiles: &Profiles,
     ) -> Meaning {
-        if self.messages.len() >= FEW_SHAPES && message.raw.len() <= LONGEST_TEXT {
+        if !self.names_vary && self.messages.len() >= FEW_SHAPES {
+            (self.names_vary, self.messages) = (true, HashMap::default());
+        }
+        if self.names_vary && message.raw.len() <= LONGEST_TEXT {
             if message.shape == Shape::Escaped {
                 return self.decoded_message(message, profiles);
             }

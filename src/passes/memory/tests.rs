@@ -154,5 +154,5 @@ fn all_objects_share_one_reading_of_a_sentence() {
         let guess = memory.message(Value::bare(text.as_bytes()), &profiles).guess.unwrap();
         assert_eq!(guess.named(text.as_bytes()).name, format!("web-{name}").as_bytes());
     }
-    assert_eq!((memory.messages.len(), memory.sentences.len()), (FEW_SHAPES, 1));
+    assert_eq!((memory.messages.len(), memory.sentences.len()), (0, 1));
 }
