@@ -17,6 +17,7 @@ mod live;
 mod notes;
 mod passes;
 pub mod policy;
+mod prefetch;
 pub mod profiles;
 mod records;
 pub mod report;

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::stuck::is_unfinished;
 use crate::kinds::Kind;
-use crate::passes::prefetch;
+use crate::prefetch::prefetch;
 use crate::report::Finding;
 use crate::settings::{Settings, Thresholds};
 use crate::timelines::{Run, TIMELINES, Timeline, fetched};

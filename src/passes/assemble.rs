@@ -16,6 +16,7 @@ use super::quotes::{Line, Quote, Topic};
 use super::segment::PAUSE;
 use super::track::Track;
 use super::wording::mix;
+use crate::prefetch::prefetch_to_write;
 use crate::profiles::Marks;
 use crate::records::sink::{Stream, Tally};
 use crate::records::{Micros, SECOND, Stamp};
@@ -141,6 +142,7 @@ impl Assembler {
         // Each event's line is completed where it lies.
         let mut events = std::mem::take(&mut batch.events);
         for (index, event) in (0..).zip(&mut events) {
+            prefetch_to_write(event, 12);
             let stream = self.stream_of(event);
             let process = &mut self.streams[stream as usize].process;
             let time =

@@ -4,8 +4,8 @@ use compact_str::CompactString;
 use smallvec::SmallVec;
 
 use super::event::{Batch, State};
-use super::prefetch::prefetch;
 use crate::lists::push_lean;
+use crate::prefetch::prefetch;
 use crate::records::{Micros, SECOND};
 
 /// Subjects whose last value is remembered for one object.

@@ -39,7 +39,7 @@ pub(crate) use event::{Batch, ClueKind};
 pub(crate) use forget::{Forgetful, Plan, next_forgetting};
 pub(crate) use interpret::interpret;
 pub(crate) use pass::{Outcome, Pass};
-pub(crate) use prefetch::{prefetch, prefetch_finished};
+pub(crate) use prefetch::prefetch_finished;
 pub(crate) use process::{Process, Stretch};
 pub(crate) use quotes::{Line, Quote, Topic, is_due, keep};
 pub(crate) use read::Reader;

@@ -1,34 +1,9 @@
 //! By the time a log comes back to an object, its track has left the processor's cache. Asking
 //! for many tracks at once lets the waits for memory overlap.
 
-use branches::{prefetch_read_data, prefetch_write_data};
-
 use super::pass::Pass;
 use super::track::Track;
-
-const CACHE_LINE: usize = 64;
-
-#[inline(always)]
-pub fn prefetch<T>(place: *const T) {
-    prefetch_bytes(place, size_of::<T>());
-}
-
-#[inline(always)]
-fn prefetch_bytes<T>(place: *const T, size: usize) {
-    for line in 0..(size - align_of::<T>()).div_ceil(CACHE_LINE) + 1 {
-        let offset = (line * CACHE_LINE).min(size - 1);
-        prefetch_read_data::<u8, 0>(place.cast::<u8>().wrapping_add(offset));
-    }
-}
-
-/// Asks for the place of a later push. In a list that is used again, another core may have had it last.
-#[inline(always)]
-pub fn prefetch_spare<T>(list: &[T]) {
-    let place = list.as_ptr_range().end.wrapping_add(2).cast::<u8>();
-    for offset in (0..size_of::<T>()).step_by(CACHE_LINE) {
-        prefetch_write_data::<u8, 0>(place.wrapping_add(offset));
-    }
-}
+use crate::prefetch::{prefetch, prefetch_bytes};
 
 /// Each round follows the pointers that the one before has asked for.
 pub fn prefetch_tracks<'t>(tracks: impl Iterator<Item = &'t Track> + Clone) {

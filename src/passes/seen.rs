@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::event::{Batch, Parts, Subject};
 use super::fields::{Fields, Opening, Run, raw};
 use super::naming::Named;
-use super::prefetch::prefetch_spare;
+use crate::prefetch::prefetch_spare;
 use crate::records::contexts::{Contexts, Known};
 use crate::records::runs::SLOTS;
 use crate::records::stencils::{Filled, Gap, Stencils};

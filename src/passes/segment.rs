@@ -4,8 +4,8 @@
 use smallvec::SmallVec;
 
 use super::pass::Pass;
-use super::prefetch::prefetch;
 use crate::lists::push_lean;
+use crate::prefetch::prefetch;
 use crate::profiles::Marks;
 use crate::records::{Micros, SECOND};
 

@@ -16,6 +16,7 @@ use super::syntax::{console, json, klog, logfmt};
 use super::text::{ESCAPE, contains, fingerprint, lossy, uncolour_into};
 use super::wrappers::{self, Envelope, Piece};
 use super::{Level, RECORD_SEPARATOR, Record, Stamp, Syntax, Value, pasted};
+use crate::prefetch::prefetch_text;
 
 /// No real line has more wrappers; the bound keeps the recursion shallow.
 const MAX_WRAPPERS: u8 = 12;
@@ -68,6 +69,7 @@ pub fn decode(block: &[u8], pasted: bool, sink: &mut impl Sink) -> Tally {
             continue;
         }
         let line = &block[start..end];
+        prefetch_text(line.as_ptr_range().end);
         let line = line.trim_suffix(b"\r");
         if line.is_empty() {
             decoder.tally.blank += u64::from(end < block.len());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Timeline;
-use crate::passes::prefetch;
+use crate::prefetch::prefetch;
 
 /// Fewer passes than this are not worth a thread.
 pub const PASSES: usize = 1 << 15;
