@@ -8,6 +8,7 @@ use super::memory::Memory;
 use super::naming::Named;
 use super::wording::{mix, short};
 use crate::profiles::{Marks, Profiles, Role};
+use crate::records::text::position;
 use crate::records::{Field, Record, Shape, Value};
 
 pub type Slot<'r, 'a> = Option<&'r Field<'a>>;
@@ -260,7 +261,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             Role::State
                 if value.raw.len() <= 80
                     && value.shape != Shape::Nested
-                    && memchr::memchr2(b' ', b',', value.raw).is_none()
+                    && position(value.raw, b' ', b',').is_none()
                     && Named::unmistakable(value).is_none() =>
             {
                 if self.state.is_none() || is_condition_status(value.raw) {
@@ -280,6 +281,7 @@ impl<'r, 'a> Fields<'r, 'a> {
     }
 }
 
+#[inline]
 pub fn is_condition_status(value: &[u8]) -> bool {
     matches!(value, b"True" | b"False" | b"Unknown")
 }

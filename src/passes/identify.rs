@@ -19,7 +19,7 @@ pub struct Said<'a> {
     pub marks: Marks,
     pub writes: bool,
     /// The object that the words of the message name.
-    pub guess: Option<Guess>,
+    pub guess: &'a Option<Guess>,
     pub by_prefix: Option<&'a Captured>,
     pub by_message: Option<&'a Captured>,
     pub by_logger: Option<&'a Captured>,
@@ -29,7 +29,7 @@ pub struct Said<'a> {
 /// The hash of the pass's ID. One that is only a number counts the passes of its `subject`.
 #[inline(always)]
 fn pass_id(fields: &Fields<'_, '_>, said: &Said<'_>, name: &[u8], owner: [&[u8]; 2]) -> u64 {
-    let stated = Some(raw(fields.pass)).filter(|id| !id.is_empty()).map_or(0, xxh3_64);
+    let stated = if raw(fields.pass).is_empty() { 0 } else { xxh3_64(raw(fields.pass)) };
     match said.by_message.filter(|captured| !captured.pass.is_empty()) {
         _ if stated != 0 && !fields.numbered => stated,
         Some(captured) => xxh3_64_with_seed(&captured.pass, xxh3_64(name)),

@@ -81,9 +81,11 @@ impl Sink for Interpreter<'_> {
         } else {
             None
         };
-        let Meaning { mut wording, mut captured, guess } = self.memory.message(message, profiles);
+        let mut meaning = Meaning::default();
+        self.memory.read_into(&mut meaning, message, profiles);
+        let Meaning { wording, captured, guess } = &mut meaning;
         if wording.marks.contains(Marks::ASIDE) && captured.is_none() {
-            captured = self.captured_in_event(record);
+            *captured = self.captured_in_event(record);
         }
         let (logger_marks, by_logger) = if record.logger.is_empty() {
             (Marks::empty(), None)
@@ -118,9 +120,11 @@ impl Sink for Interpreter<'_> {
             && wording.may_have_word(subject.name_word)
         {
             let name = self.batch.text(subject.name);
-            wording = self.memory.without_name(message, name, profiles).unwrap_or(wording);
+            if let Some(without_name) = self.memory.without_name(message, name, profiles) {
+                *wording = without_name;
+            }
         }
-        let mut line = line_of(marks, &fields.sums, &wording);
+        let mut line = line_of(marks, &fields.sums, wording);
 
         line.id = if id == 0 { 0 } else { (id as u32).max(1) };
         if let Some(captured) = captured.as_deref().filter(|captured| !captured.version.is_empty())

@@ -50,11 +50,16 @@ pub struct Names {
 }
 
 impl Names {
-    /// The names in a short `text`, and a key that it shares with all texts that differ from it
+    /// Lists the names in a short `text`, and gives a key that it shares with all texts that differ from it
     /// only in their digits and in names of the same class.
-    pub fn find(&mut self, text: &[u8], profiles: &Profiles) -> (SmallVec<Name, MOST_NAMES>, u64) {
-        let (mut names, mut key) = (SmallVec::new(), 0);
-        let (mut searched, mut keyed) = (0, 0);
+    #[inline(always)]
+    pub fn find(
+        &mut self,
+        text: &[u8],
+        names: &mut SmallVec<Name, MOST_NAMES>,
+        profiles: &Profiles,
+    ) -> u64 {
+        let (mut key, mut searched, mut keyed) = (0, 0, 0);
         while names.len() < MOST_NAMES
             && let Some(run) = next_marked(text, searched)
         {
@@ -68,7 +73,7 @@ impl Names {
                 keyed = run.end;
             }
         }
-        (names, mix(key, shape(&text[keyed..])))
+        if keyed < text.len() { mix(key, shape(&text[keyed..])) } else { key }
     }
 
     #[inline(always)]

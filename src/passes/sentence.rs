@@ -62,33 +62,35 @@ impl Sentence {
         Some(Self { form, names, guess, in_names, patterns })
     }
 
-    /// What a text of this sentence means, unless the patterns read it in another way.
+    /// Gives the meaning of a text of this sentence, or says that the patterns read it in another way.
     #[inline(always)]
-    pub fn read(
+    pub fn read_into(
         &self,
+        meaning: &mut Meaning,
         text: &[u8],
         names: &[Name],
         matches: &mut HashMap<u64, Applied>,
         profiles: &Profiles,
-    ) -> Option<Meaning> {
+    ) -> bool {
         let pairs = || names.iter().zip(&self.names);
         let moved = |place: u16| {
             let before = pairs().rfind(|(_, (end, _))| *end <= place);
             before.map_or(place, |(name, (end, _))| name.end() + (place - end))
         };
-        let (mut captured, mut prefix) = (None, 0);
+        let Meaning { wording, captured, guess } = meaning;
+        let mut prefix = 0;
         if let Some(patterns) = &self.patterns {
             let applied = patterns.apply(text, matches, profiles);
-            (captured, prefix) = (applied.captured, patterns.prefix);
+            (*captured, prefix) = (applied.captured, patterns.prefix);
             if applied.marks != patterns.marks || applied.prefix != usize::from(moved(prefix)) {
-                return None;
+                return false;
             }
         }
-        let mut wording = self.form.fill(|start, end| {
+        self.form.fill(wording, |start, end| {
             let [start, end] = [start, end].map(|place| moved(prefix.saturating_add(place)).into());
             text.get(start..end).unwrap_or_default()
         });
-        let mut guess = self.guess;
+        *guess = self.guess;
         if !names.is_empty() {
             let counted = pairs().filter(|(_, (_, counts))| *counts);
             wording.values =
@@ -101,7 +103,7 @@ impl Sentence {
                 };
             }
         }
-        Some(Meaning { wording, captured, guess })
+        true
     }
 }
 

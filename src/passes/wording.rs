@@ -202,17 +202,20 @@ impl Form {
 
     /// What a text of this form says. `between` gives its bytes from one place to another.
     #[inline(always)]
-    pub fn fill<'a>(&self, between: impl Fn(u16, u16) -> &'a [u8]) -> Wording {
-        let mut wording = self.fixed;
+    pub fn fill<'a>(&self, wording: &mut Wording, between: impl Fn(u16, u16) -> &'a [u8]) {
+        *wording = self.fixed;
         for blank in &self.blanks {
             wording.add(blank.sense, between(blank.start, blank.end));
         }
-        wording
     }
 
     #[inline(always)]
     pub fn fill_from(&self, text: &[u8]) -> Wording {
-        self.fill(|start, end| text.get(start.into()..end.into()).unwrap_or_default())
+        let mut wording = Wording::default();
+        self.fill(&mut wording, |start, end| {
+            text.get(start.into()..end.into()).unwrap_or_default()
+        });
+        wording
     }
 }
 

@@ -4,9 +4,10 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read};
-use super::names::{Name, Names};
+use super::names::Names;
 use super::naming;
 use super::recall::{recall, remember};
 use super::sentence::Sentence;
@@ -103,59 +104,62 @@ impl Memory {
         newer.1
     }
 
+    /// Writes where the caller has it, since passing a meaning along would cost as much as finding it.
     #[inline(always)]
+    pub fn read_into(&mut self, meaning: &mut Meaning, message: Value<'_>, profiles: &Profiles) {
+        let (key, text) = (shape_of(message), message.raw);
+        match self.messages.get(&key) {
+            Some(Way::Fixed(known)) => meaning.clone_from(known),
+            Some(Way::Alike(sentence))
+                if sentence.read_into(meaning, text, &[], &mut self.matches, profiles) => {}
+            Some(Way::Alike(_) | Way::Singly) => *meaning = self.single(text, profiles),
+            Some(Way::Decoded) => self.read_decoded(meaning, message, profiles),
+            None => self.read_new_shape(meaning, message, key, profiles),
+        }
+    }
+
     pub fn message(&mut self, message: Value<'_>, profiles: &Profiles) -> Meaning {
-        let key = shape_of(message);
-        let known = match self.messages.get(&key) {
-            Some(Way::Fixed(meaning)) => Some(meaning.clone()),
-            Some(Way::Alike(sentence)) => {
-                sentence.read(message.raw, &[], &mut self.matches, profiles)
-            }
-            Some(Way::Singly) => None,
-            Some(Way::Decoded) => return self.decoded_message(message, profiles),
-            None => return self.message_of_new_shape(message, key, profiles),
-        };
-        known.unwrap_or_else(|| self.single(message.raw, profiles))
+        let mut meaning = Meaning::default();
+        self.read_into(&mut meaning, message, profiles);
+        meaning
     }
 
     #[inline(never)]
-    fn message_of_new_shape(
+    fn read_new_shape(
         &mut self,
+        meaning: &mut Meaning,
         message: Value<'_>,
         key: u64,
         profiles: &Profiles,
-    ) -> Meaning {
+    ) {
         if !self.names_vary && self.messages.len() >= FEW_SHAPES {
             (self.names_vary, self.messages) = (true, HashMap::default());
         }
-        if self.names_vary && message.raw.len() <= LONGEST_TEXT {
+        let text = message.raw;
+        if self.names_vary && text.len() <= LONGEST_TEXT {
             if message.shape == Shape::Escaped {
-                return self.decoded_message(message, profiles);
+                return self.read_decoded(meaning, message, profiles);
             }
-            let (names, key) = self.names.find(message.raw, profiles);
+            let mut names = SmallVec::new();
+            let key = self.names.find(text, &mut names, profiles);
             if !names.is_empty() {
-                return self.with_names(message.raw, &names, key, profiles);
+                let sentence = match self.sentences.get(&key) {
+                    Some(sentence) => sentence,
+                    None => {
+                        remember(&mut self.sentences, key, || Sentence::of(text, &names, profiles))
+                    }
+                };
+                let read = |it: &Sentence| {
+                    it.read_into(meaning, text, &names, &mut self.matches, profiles)
+                };
+                if !sentence.as_ref().is_some_and(read) {
+                    *meaning = self.single(text, profiles);
+                }
+                return;
             }
         }
         remember(&mut self.messages, key, || Way::of(message, profiles));
-        self.message(message, profiles)
-    }
-
-    #[inline(always)]
-    fn with_names(
-        &mut self,
-        text: &[u8],
-        names: &[Name],
-        key: u64,
-        profiles: &Profiles,
-    ) -> Meaning {
-        let sentence = match self.sentences.get(&key) {
-            Some(sentence) => sentence,
-            None => remember(&mut self.sentences, key, || Sentence::of(text, names, profiles)),
-        };
-        (sentence.as_ref())
-            .and_then(|sentence| sentence.read(text, names, &mut self.matches, profiles))
-            .unwrap_or_else(|| self.single(text, profiles))
+        *meaning = self.message(message, profiles);
     }
 
     #[inline(never)]
@@ -182,8 +186,8 @@ impl Memory {
     }
 
     #[inline(never)]
-    fn decoded_message(&mut self, message: Value<'_>, profiles: &Profiles) -> Meaning {
-        self.message(Value::bare(&message.text()), profiles)
+    fn read_decoded(&mut self, meaning: &mut Meaning, message: Value<'_>, profiles: &Profiles) {
+        self.read_into(meaning, Value::bare(&message.text()), profiles)
     }
 
     /// Reads a message again if the object's name is one of its words, so that all objects share its template.

@@ -3,7 +3,7 @@
 use crate::records::contexts::Contexts;
 use crate::records::json::{Damage, Members, elements};
 use crate::records::text::split_once;
-use crate::records::{Field, Level, Record, Shape, Syntax, Value};
+use crate::records::{Field, Level, Record, Shape, Stamp, Syntax, Value};
 
 /// Parses the object that `line` starts with, and gives its length.
 #[inline(always)]
@@ -15,8 +15,8 @@ pub fn parse<'a>(
     let mut members = Members::new(line);
     // A key that is expected costs one comparison, and most logs have zap's.
     let is_zap = line.starts_with(br#"{"level":""#)
-        && add_if(br#""level":"#, &mut members, record)
-        && add_if(br#","ts":"#, &mut members, record);
+        && (add_info(&mut members, record) || add_if(br#""level":"#, &mut members, record))
+        && (add_time(&mut members, record) || add_if(br#","ts":"#, &mut members, record));
     if is_zap {
         add_if(br#","logger":"#, &mut members, record);
         add_if(br#","msg":"#, &mut members, record);
@@ -70,6 +70,25 @@ pub fn parse<'a>(
 fn add_if<'a>(lead: &'static [u8], members: &mut Members<'a>, record: &mut Record<'a>) -> bool {
     let Some(value) = members.value_after(lead) else { return false };
     record.add(Field { key: &lead[1 + usize::from(lead[0] == b',')..lead.len() - 2], value });
+    true
+}
+
+/// The usual level is known by its bytes.
+#[inline(always)]
+fn add_info(members: &mut Members<'_>, record: &mut Record<'_>) -> bool {
+    let Some(rest) = members.rest().strip_prefix(br#""level":"info""#) else { return false };
+    members.step_over(members.rest().len() - rest.len());
+    record.level = Level::Info;
+    true
+}
+
+/// A time ends by itself, which spares the search for its closing quote.
+#[inline(always)]
+fn add_time(members: &mut Members<'_>, record: &mut Record<'_>) -> bool {
+    let Some(text) = members.rest().strip_prefix(br#","ts":""#) else { return false };
+    let Some((time, [b'"', rest @ ..])) = Stamp::parse(text) else { return false };
+    members.step_over(members.rest().len() - rest.len());
+    record.time = time;
     true
 }
 
