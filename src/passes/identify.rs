@@ -158,7 +158,7 @@ impl Interpreter<'_> {
             let guess =
                 (said.guess.zip(Some(record.message))).or_else(|| of_error?.guess.zip(error));
             text = guess.map_or_default(|(_, value)| value.text());
-            let in_text = guess.map(|(guess, _)| (guess.named(&text), guess.declared));
+            let in_text = guess.map(|(guess, _)| (Named::at(guess.places, &text), guess.declared));
             let object = match (in_text, by_rule(true)) {
                 // An error that names an object in full is about that object.
                 (Some((named, declared)), _) if !named.namespace.is_empty() => {

@@ -112,7 +112,8 @@ impl<'r, 'a> Fields<'r, 'a> {
         // zap writes a logger's own fields first, so a `name` after `widget=shop/web` is a child's.
         let by_context = || {
             let first = record.fields.first().filter(|_| !replaced && self.name.is_some())?;
-            Named::unmistakable(first.value)
+            memory
+                .unmistakable(first.value)
                 .filter(|_| memory.key(first.key, profiles).role == Role::Other)
         };
         let by_pair = || self.namespace.is_none().then(|| paired(&record.fields))?;
@@ -171,7 +172,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             if !capital && !matches!(key.role, Role::Other | Role::Object | Role::PassNumber) {
                 continue;
             }
-            let (rank, mut named) = if let Some(named) = Named::unmistakable(field.value) {
+            let (rank, mut named) = if let Some(named) = memory.unmistakable(field.value) {
                 (Rank::Qualified, named)
             } else if let Some(named) = Named::parse(field.value).filter(|named| {
                 named.namespace.is_empty()

@@ -18,8 +18,22 @@ pub struct Named<'a> {
 
 /// RBAC objects have colons, and a few kinds capitals or underscores.
 pub fn is_name(text: &[u8]) -> bool {
+    const IS_IN_NAME: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 128 {
+            table[byte as usize] =
+                matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b':' | b'-' | b'.' | b'_');
+            byte += 1;
+        }
+        table
+    };
     (1..=253).contains(&text.len())
-        && text.iter().all(|b| b.is_ascii_alphanumeric() || b"-.:_".contains(b))
+        && text.iter().fold(true, |all, &b| all & IS_IN_NAME[usize::from(b)])
+}
+
+#[inline(always)]
+pub fn may_be_qualified(value: Value<'_>) -> bool {
+    position(value.raw, b'/', b'{').is_some()
 }
 
 fn is_file(name: &[u8]) -> bool {
@@ -55,12 +69,19 @@ impl<'a> Named<'a> {
     }
 
     /// None for a part that lies too far into `text`. An empty part lies at its start.
-    fn places_in(self, text: &[u8]) -> Option<Places> {
+    pub fn places_in(self, text: &[u8]) -> Option<Places> {
         let place = |part: &[u8]| {
             let start = start_in(text, part).unwrap_or(0);
             Some((u16::try_from(start).ok()?, u16::try_from(start + part.len()).ok()?))
         };
         Some([place(self.kind)?, place(self.namespace)?, place(self.name)?])
+    }
+
+    #[inline(always)]
+    pub fn at(places: Places, text: &'a [u8]) -> Self {
+        let part =
+            |(start, end): (u16, u16)| text.get(start.into()..end.into()).unwrap_or_default();
+        Self { kind: part(places[0]), namespace: part(places[1]), name: part(places[2]) }
     }
 
     /// JSON, or Go's `{Name:web Namespace:shop}`.
@@ -86,7 +107,7 @@ impl<'a> Named<'a> {
     /// A reference that could hardly be anything else, such as a path, a media type or an API version.
     #[inline(always)]
     pub fn unmistakable(value: Value<'a>) -> Option<Self> {
-        position(value.raw, b'/', b'{').and_then(|_| Self::qualified(value))
+        may_be_qualified(value).then(|| Self::qualified(value))?
     }
 
     fn qualified(value: Value<'a>) -> Option<Self> {
@@ -145,16 +166,6 @@ pub struct Guess {
     pub places: Places,
     /// Whether the text says that this is what is being reconciled, or only mentions it.
     pub declared: bool,
-}
-
-impl Guess {
-    #[inline(always)]
-    pub fn named<'a>(&self, text: &'a [u8]) -> Named<'a> {
-        let part =
-            |(start, end): (u16, u16)| text.get(start.into()..end.into()).unwrap_or_default();
-        let [kind, namespace, name] = self.places.map(part);
-        Named { kind, namespace, name }
-    }
 }
 
 /// The same on the text that it was found in.
@@ -429,7 +440,7 @@ mod tests {
 
     fn declared(text: &str) -> Option<String> {
         let found = guess(text.as_bytes(), &Profiles::default()).filter(|found| found.declared)?;
-        let named = found.named(text.as_bytes());
+        let named = Named::at(found.places, text.as_bytes());
         String::from_utf8([named.namespace, named.name].join(&b'/')).ok()
     }
 

@@ -105,17 +105,15 @@ impl Segmenter {
             {
                 line.marks -= Marks::MINOR;
             }
-            match self.open {
-                Some(open) if !self.starts_pass(&open, &line) => {
-                    self.open.iter_mut().for_each(|open| open.absorb(&line))
-                }
-                _ => {
-                    self.close();
-                    self.open = Some(line);
-                    self.templates.clear();
-                }
+            let mut repeats = self.templates.contains(&line.wording);
+            if self.open.as_ref().is_none_or(|open| self.starts_pass(open, &line, repeats)) {
+                self.close();
+                (self.open, repeats) = (Some(line), false);
+                self.templates.clear();
+            } else if let Some(open) = &mut self.open {
+                open.absorb(&line);
             }
-            if self.templates.len() < MOST_TEMPLATES && !self.templates.contains(&line.wording) {
+            if self.templates.len() < MOST_TEMPLATES && !repeats {
                 self.templates.push(line.wording);
             }
         }
@@ -133,9 +131,9 @@ impl Segmenter {
         }
     }
 
-    fn starts_pass(&self, open: &Pass, line: &Pass) -> bool {
+    /// `repeats` says that the open pass has the line's template already.
+    fn starts_pass(&self, open: &Pass, line: &Pass, repeats: bool) -> bool {
         let gap = line.start - open.end();
-        let repeats = self.templates.contains(&line.wording);
         let is_opener = self.opener.is_some_and(|opener| {
             opener.template == line.wording
                 && (gap >= PAUSE || opener.values.is_none_or(|values| values == line.values))

@@ -43,8 +43,9 @@ impl Sentence {
         if prefix > 0 && names.iter().any(|name| (name.start..name.end()).contains(&prefix)) {
             return None;
         }
-        let starts = names.iter().map(|name| name.start.checked_sub(prefix));
-        let (form, counted) = Form::with_gaps(&text[prefix.into()..], starts, profiles);
+        let gaps = (names.iter())
+            .map(|name| name.start.saturating_sub(prefix)..name.end().saturating_sub(prefix));
+        let (form, counted) = Form::with_gaps(&text[prefix.into()..], gaps, profiles);
         let form = under_rules(form, marks | apply(lines, &plain, text).marks);
 
         let guess = naming::guess(text, profiles);

@@ -1,5 +1,7 @@
 //! What a text says, from its words alone: its template, its values and its verbs.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -114,7 +116,6 @@ struct Blank {
 enum Sense {
     Input,
     Name,
-    NameWithId,
     Number,
     Progress,
 }
@@ -127,21 +128,20 @@ impl Form {
         form
     }
 
-    /// The form without the names that start at `gaps`, and whether each would have added its
+    /// The form without the names in the `gaps`, and whether each would have added its
     /// [value](value_of_name).
     pub fn with_gaps(
         text: &[u8],
-        gaps: impl Iterator<Item = Option<u16>>,
+        gaps: impl Iterator<Item = Range<u16>>,
         profiles: &Profiles,
     ) -> (Self, SmallVec<bool, 4>) {
         let mut form = Self::with_blank_names(text, &[], profiles);
-        let mut take = |start| {
-            let is_gap = |blank: &Blank| Some(blank.start) == start;
-            let at = form.blanks.iter().position(is_gap)?;
-            // An input is read for itself, and may not be settled.
-            if form.blanks[at].sense == Sense::Input { None } else { Some(form.blanks.remove(at)) }
+        let take = |gap: Range<u16>| {
+            let before = form.blanks.len();
+            form.blanks.retain(|blank| blank.sense != Sense::Name || !gap.contains(&blank.start));
+            form.blanks.len() < before
         };
-        let counted = gaps.map(|start| take(start).is_some()).collect();
+        let counted = gaps.map(take).collect();
         form.settle(text);
         (form, counted)
     }
@@ -177,14 +177,19 @@ impl Form {
                 {
                     continue;
                 }
-                (Sort::Name, _) if has_id(token.text) => Sense::NameWithId,
                 (Sort::Name, _) => Sense::Name,
                 (Sort::Volatile, _) | (_, Figure::Noise) => continue,
                 (Sort::Number(_), Figure::Other) => Sense::Number,
                 _ => Sense::Progress,
             };
-            let (start, end) = (token.start as u16, (token.start + token.text.len()) as u16);
-            blanks.push(Blank { start, end, sense });
+            let mut add = |Range { start, end }| {
+                let [start, end] = [start, end].map(|place| (token.start + place) as u16);
+                blanks.push(Blank { start, end, sense });
+            };
+            match sense {
+                Sense::Name => between_ids(token.text).for_each(add),
+                _ => add(0..token.text.len()),
+            }
         }
         fixed.template = template as u32;
         fixed.read_verbs(text, &list);
@@ -234,7 +239,6 @@ impl Wording {
                 return self.progress = mix(self.progress.into(), word_hash(token)) as u32;
             }
             Sense::Name => xxh3_64(token),
-            Sense::NameWithId => without_ids(token),
             Sense::Input => {
                 let hash = word_hash(token);
                 self.generation = short(hash);
@@ -313,21 +317,23 @@ impl Wording {
     }
 }
 
-pub fn has_id(name: &[u8]) -> bool {
-    parts(name, false).any(|(_, is_id)| is_id)
+/// What a name adds to the values of a text in which it counts; none if it is all ID.
+pub fn value_of_name(name: &[u8]) -> Option<u32> {
+    between_ids(name).map(|stretch| xxh3_64(&name[stretch]) as u32).reduce(u32::wrapping_add)
 }
 
-/// What a name adds to the values of a text in which it counts.
-pub fn value_of_name(name: &[u8]) -> u32 {
-    let mut wording = Wording::default();
-    wording.add(if has_id(name) { Sense::NameWithId } else { Sense::Name }, name);
-    wording.values
-}
-
-#[inline(never)]
-fn without_ids(name: &[u8]) -> u64 {
-    let stable = parts(name, false).filter(|(_, is_id)| !is_id);
-    stable.fold(0, |sum, (part, _)| mix(sum, word_hash(part)))
+/// The stretches of a name that stay when its IDs, ports and hashes change.
+fn between_ids(name: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let (mut parts, mut end) = (parts(name, false).peekable(), 0);
+    std::iter::from_fn(move || {
+        let mut take = |ids| {
+            while let Some((part, _)) = parts.next_if(|(_, is_id)| *is_id == ids) {
+                end += part.len();
+            }
+            end
+        };
+        Some(take(true)..take(false)).filter(|stretch| !stretch.is_empty())
+    })
 }
 
 /// An error, with IDs, addresses, ports, durations and the object's name masked.

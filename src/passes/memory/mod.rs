@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read};
 use super::names::Names;
-use super::naming;
+use super::naming::{self, Named, Places};
 use super::recall::{recall, remember};
 use super::sentence::Sentence;
 use super::tokens::shape;
@@ -31,9 +31,19 @@ enum Way {
     Decoded,
 }
 
+/// Two keys for each value of their hashes' first byte.
+struct Keys(Box<[[(u64, Key); 2]; 256]>);
+
+impl Default for Keys {
+    fn default() -> Self {
+        Self(Box::new([Default::default(); 256]))
+    }
+}
+
+#[derive(Default)]
 pub struct Memory {
     pub serial: u64,
-    keys: Box<[[(u64, Key); 2]; 256]>,
+    keys: Keys,
     messages: HashMap<u64, Way>,
     /// Messages with names are no longer remembered by their shape.
     names_vary: bool,
@@ -44,6 +54,7 @@ pub struct Memory {
     singles: HashMap<u64, Meaning>,
     /// None for values that must be decoded first.
     values: HashMap<u64, Option<Form>>,
+    references: HashMap<u64, Option<Places>>,
     loggers: HashMap<u64, (Marks, Option<Rc<Captured>>)>,
     prefixes: HashMap<u64, Option<Rc<Captured>>>,
     errors: HashMap<u64, Rc<(MaskedError, Meaning)>>,
@@ -72,29 +83,13 @@ impl Way {
 
 impl Memory {
     pub fn new(serial: u64) -> Self {
-        let (messages, names, sentences, matches, singles, values, loggers, prefixes, errors) =
-            Default::default();
-        let keys = Box::new([[(0, Key::default()); 2]; 256]);
-        Self {
-            serial,
-            keys,
-            messages,
-            names_vary: false,
-            names,
-            sentences,
-            matches,
-            singles,
-            values,
-            loggers,
-            prefixes,
-            errors,
-        }
+        Self { serial, ..Self::default() }
     }
 
     #[inline(always)]
     pub fn key(&mut self, key: &[u8], profiles: &Profiles) -> Key {
         let print = fingerprint(key) | 1;
-        let [newer, older] = &mut self.keys[(print >> 56) as usize];
+        let [newer, older] = &mut self.keys.0[(print >> 56) as usize];
         if older.0 == print {
             return older.1;
         }
@@ -232,6 +227,16 @@ impl Memory {
     #[inline(never)]
     fn decoded_value(&mut self, value: Value<'_>, profiles: &Profiles) -> Wording {
         self.value(Value::bare(&value.text()), profiles)
+    }
+
+    /// [`Named::unmistakable`], which takes many steps.
+    #[inline(always)]
+    pub fn unmistakable<'a>(&mut self, value: Value<'a>) -> Option<Named<'a>> {
+        if !naming::may_be_qualified(value) {
+            return None;
+        }
+        let find = || Named::unmistakable(value)?.places_in(value.raw);
+        Some(Named::at(recall(&mut self.references, shape_of(value), find)?, value.raw))
     }
 
     /// The masked form of an error, and what the rules say of it.

@@ -116,7 +116,7 @@ fn name(rng: &mut fastrand::Rng) -> String {
 }
 
 fn describe(meaning: Meaning, text: &[u8]) -> String {
-    let guess = meaning.guess.map(|guess| (guess.named(text), guess.declared));
+    let guess = meaning.guess.map(|guess| (Named::at(guess.places, text), guess.declared));
     format!("{:?} {:?} {guess:?}", meaning.wording, meaning.captured)
 }
 
@@ -139,6 +139,9 @@ fn what_is_remembered_equals_a_fresh_reading() {
             Form::of(bytes, &[], &profiles).fill_from(bytes),
         );
         assert_eq!(format!("{remembered:?}"), format!("{fresh:?}"), "{text}");
+        let name = name(&mut rng).replace('#', &rng.digit(10).to_string());
+        let value = Value::bare(name.as_bytes());
+        assert_eq!(memory.unmistakable(value), Named::unmistakable(value), "{name}");
     }
     assert!(!memory.sentences.is_empty());
 }
@@ -152,7 +155,7 @@ fn all_objects_share_one_reading_of_a_sentence() {
             (0..8).map(|_| rng.choice("bcgjkqwxz".chars().collect::<Vec<_>>()).unwrap()).collect();
         let text = format!("Reconciling Widget shop/web-{name}");
         let guess = memory.message(Value::bare(text.as_bytes()), &profiles).guess.unwrap();
-        assert_eq!(guess.named(text.as_bytes()).name, format!("web-{name}").as_bytes());
+        assert_eq!(Named::at(guess.places, text.as_bytes()).name, format!("web-{name}").as_bytes());
     }
     assert_eq!((memory.messages.len(), memory.sentences.len()), (0, 1));
 }
