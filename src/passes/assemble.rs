@@ -9,10 +9,11 @@ use super::clock::Clock;
 use super::directory::Directory;
 use super::event::{Batch, Event, Sort, Subject};
 use super::ids::Home;
+use super::last_lines::LastLines;
 use super::pass::Pass;
 use super::prefetch::prefetch_tracks;
 use super::process::Process;
-use super::quotes::{Line, Quote, Topic};
+use super::quotes::{Line, Topic};
 use super::segment::PAUSE;
 use super::track::Track;
 use super::wording::mix;
@@ -26,8 +27,6 @@ const LONGEST_STEP: Micros = 300 * SECOND;
 const MOST_PARENTS: usize = 8;
 /// Subjects whose tracks are fetched together. More would push each other out of the cache.
 const PREFETCHED: usize = 48;
-/// About as many as a block has lines.
-const MOST_SPARE_QUOTES: usize = 1024;
 
 /// What to keep of a source.
 #[derive(Clone, Debug)]
@@ -80,9 +79,7 @@ pub struct Assembler {
     pub touched: Vec<u32>,
     /// For its subjects so far: a stream, and the track that the subject had there.
     fetched: Vec<Option<(u32, u32)>>,
-    /// The last lines of passes that have since closed, whose memory serves the next.
-    #[expect(clippy::vec_box, reason = "the boxes are what is used again")]
-    spare_quotes: Vec<Box<Quote>>,
+    last_lines: LastLines,
 }
 
 impl Assembler {
@@ -106,7 +103,7 @@ impl Assembler {
             local_streams: Vec::new(),
             touched: Vec::new(),
             fetched: Vec::new(),
-            spare_quotes: Vec::new(),
+            last_lines: LastLines::default(),
         }
     }
 
@@ -155,29 +152,10 @@ impl Assembler {
                 self.touched.push(track);
             }
         }
-        self.keep_last_lines(&events, locate);
+        self.last_lines.keep(&mut self.directory.tracks, &self.touched, &events, locate);
         batch.events = events;
         self.next_line = number(batch.tally.line_ends);
         self.tally.add(&batch.tally);
-    }
-
-    /// Copies each track's last line out of the block, unless that closed a pass.
-    fn keep_last_lines<'b>(&mut self, events: &[Event], locate: impl Fn(&Event) -> Line<'b>) {
-        let closing = Marks::END | Marks::CLOSING | Marks::TRAILER | Marks::UNCHANGED;
-        for &track in &self.touched {
-            let Track { latest, last, .. } = &mut self.directory.tracks[track as usize];
-            let event = latest.take().map(|index| &events[index as usize]);
-            let Some(line) = event.filter(|event| !event.line.has(closing)).map(&locate) else {
-                let has_room = self.spare_quotes.len() < MOST_SPARE_QUOTES;
-                self.spare_quotes.extend(last.take().filter(|_| has_room));
-                continue;
-            };
-            *last = last.take().or_else(|| self.spare_quotes.pop());
-            match last {
-                Some(quote) => line.overwrite(quote),
-                None => *last = Some(Box::new(line.quote(Topic::Other, 0))),
-            }
-        }
     }
 
     /// Subjects are numbered as they first occur, so those after `subject` come next.
@@ -435,11 +413,13 @@ impl Assembler {
             track.finish();
             names_objects[track.stream as usize] |= !track.passes.is_empty();
         }
-        for track in tracks.iter_mut().filter(|track| !track.is_named) {
-            track.loose.take_if(|_| names_objects[track.stream as usize]);
-            track.finish();
-        }
-        tracks.retain(|track| !track.passes.is_empty() || track.extras.is_some());
+        tracks.retain_mut(|track| {
+            if !track.is_named {
+                track.loose.take_if(|_| names_objects[track.stream as usize]);
+                track.finish();
+            }
+            !track.passes.is_empty() || track.extras.is_some()
+        });
         tracks
     }
 }

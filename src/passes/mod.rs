@@ -12,6 +12,7 @@ mod identify;
 mod ids;
 mod interpret;
 mod keyed;
+mod last_lines;
 mod meaning;
 mod memory;
 mod names;

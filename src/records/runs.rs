@@ -8,6 +8,7 @@ pub struct Runs {
     samples: [(usize, u64); SLOTS],
     texts: [Vec<u8>; SLOTS],
     newest: usize,
+    is_empty: bool,
 }
 
 #[inline(always)]
@@ -17,18 +18,24 @@ fn sample_at(run: &[u8], start: usize) -> Option<u64> {
 
 impl Runs {
     pub const fn new() -> Self {
-        Self { samples: [(0, 0); SLOTS], texts: [const { Vec::new() }; SLOTS], newest: 0 }
+        Self {
+            samples: [(0, 0); SLOTS],
+            texts: [const { Vec::new() }; SLOTS],
+            newest: 0,
+            is_empty: true,
+        }
     }
 
     pub fn forget(&mut self) {
         self.texts.iter_mut().for_each(Vec::clear);
+        self.is_empty = true;
     }
 
     /// The slot and length of the run that `text` starts with.
     #[inline(always)]
     pub fn find(&self, text: &[u8]) -> Option<(usize, usize)> {
         // Which slot it is cannot be predicted, so all are tried without a branch.
-        let last = text.len().checked_sub(8)?;
+        let last = text.len().checked_sub(8).filter(|_| !self.is_empty)?;
         let mut candidates = 0_u32;
         for (slot, &(start, sample)) in self.samples.iter().enumerate() {
             candidates |= u32::from(sample_at(text, start.min(last)) == Some(sample)) << slot;
@@ -50,7 +57,7 @@ impl Runs {
         while start >= 8 && sample_at(run, start) == sample_at(before, start) {
             start -= 8;
         }
-        self.newest = (self.newest + 1) % SLOTS;
+        (self.newest, self.is_empty) = ((self.newest + 1) % SLOTS, false);
         self.samples[self.newest] = (start, sample_at(run, start)?);
         run.clone_into(&mut self.texts[self.newest]);
         Some(self.newest)
