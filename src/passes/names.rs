@@ -46,12 +46,13 @@ impl Name {
 pub struct Names {
     by_text: HashMap<u64, Option<Facts>>,
     by_shape: HashMap<u64, Option<Facts>>,
+    /// Built on first use.
     pieces: Option<Option<AhoCorasick>>,
 }
 
 impl Names {
-    /// Lists the names in a short `text`, and gives a key that it shares with all texts that differ from it
-    /// only in their digits and in names of the same class.
+    /// Lists the names in a short `text`, and gives a key that it shares with all texts that differ
+    /// from it only in their digits and in names of the same class.
     #[inline(always)]
     pub fn find(
         &mut self,
@@ -138,8 +139,5 @@ fn pieces_of_literals(profiles: &Profiles) -> Option<AhoCorasick> {
     }
     pieces.sort_unstable();
     pieces.dedup();
-    AhoCorasick::builder()
-        .kind(Some(aho_corasick::AhoCorasickKind::ContiguousNFA))
-        .build(pieces)
-        .ok()
+    AhoCorasick::new(pieces).ok()
 }

@@ -1,4 +1,5 @@
-//! One reading for all texts that differ only in their digits and in [names](super::names) of one class.
+//! One reading for all texts that differ only in their digits and in [names](super::names) of one
+//! class. It equals a fresh reading of each, so no report depends on which came first.
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -6,9 +7,13 @@ use smallvec::SmallVec;
 use super::meaning::{Applied, Meaning, apply, under_rules};
 use super::names::{MOST_NAMES, Name};
 use super::naming::{self, Guess, Places};
-use super::recall::recall;
+use super::recall::{recall, remember};
 use super::wording::{Form, mix};
-use crate::profiles::{Marks, Profiles, RuleNumbers};
+use crate::profiles::{Marks, Profiles, RuleNumbers, RuleSet};
+use crate::records::text::fingerprint;
+
+/// Beside the search of a text this long, a lookup that fails costs nothing.
+const LONG_TEXT: usize = 256;
 
 /// All places are those of the text that it was made from.
 pub struct Sentence {
@@ -63,7 +68,7 @@ impl Sentence {
         Some(Self { form, names, guess, in_names, patterns })
     }
 
-    /// Gives the meaning of a text of this sentence, or says that the patterns read it in another way.
+    /// Fills a blank `meaning` for a text of this sentence, unless the patterns read it in another way.
     #[inline(always)]
     pub fn read_into(
         &self,
@@ -81,7 +86,8 @@ impl Sentence {
         let Meaning { wording, captured, guess } = meaning;
         let mut prefix = 0;
         if let Some(patterns) = &self.patterns {
-            let applied = patterns.apply(text, matches, profiles);
+            let may_recur = names.is_empty() || text.len() > LONG_TEXT;
+            let applied = patterns.apply(text, may_recur, matches, profiles);
             (*captured, prefix) = (applied.captured, patterns.prefix);
             if applied.marks != patterns.marks || applied.prefix != usize::from(moved(prefix)) {
                 return false;
@@ -114,20 +120,32 @@ fn places_of(name: &Name) -> Places {
 }
 
 impl Patterns {
-    /// Finding a match is cheap. Taking it apart is not, so that is remembered by what matched.
+    /// A text that `may_recur` as it is spares even the search.
     #[inline(never)]
     fn apply(
         &self,
         text: &[u8],
+        may_recur: bool,
         matches: &mut HashMap<u64, Applied>,
         profiles: &Profiles,
     ) -> Applied {
-        let lines = &profiles.lines;
+        let key = may_recur.then(|| fingerprint(text));
+        if let Some(known) = key.and_then(|key| matches.get(&key)) {
+            return known.clone();
+        }
+        let applied = self.search(text, matches, &profiles.lines);
+        match key {
+            Some(key) => remember(matches, key, || applied).clone(),
+            None => applied,
+        }
+    }
+
+    /// Finding a match is cheap. Taking it apart is not, so that is remembered by what matched.
+    fn search(&self, text: &[u8], matches: &mut HashMap<u64, Applied>, lines: &RuleSet) -> Applied {
         let prints = self.rules.iter().flat_map(|&rule| {
             lines[rule].fingerprints(text).map(move |print| mix(print, rule as u64))
         });
-        prints
-            .reduce(mix)
-            .map_or_default(|key| recall(matches, key, || apply(lines, &self.rules, text)))
+        let key = prints.reduce(mix);
+        key.map_or_default(|key| recall(matches, key, || apply(lines, &self.rules, text)))
     }
 }

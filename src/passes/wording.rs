@@ -433,6 +433,17 @@ mod tests {
     }
 
     #[test]
+    fn a_name_keeps_its_value_while_only_its_ids_change() {
+        let profiles = Profiles::default();
+        let values = |text: &str| {
+            Form::of(text.as_bytes(), b"", &profiles).fill_from(text.as_bytes()).values
+        };
+        assert_eq!(values("Ran team-2/job-28391023"), values("Ran team-2/job-7d9f8c6b5"));
+        assert_ne!(values("Ran team-2/job-28391023"), values("Ran team-3/job-28391023"));
+        assert_ne!(values("Ran job-28391023-a"), values("Ran job-28391023-b"));
+    }
+
+    #[test]
     fn a_negated_verb_is_no_write() {
         let profiles = Profiles::default();
         let of = |text: &str| Form::of(text.as_bytes(), b"", &profiles).fixed;

@@ -139,3 +139,32 @@ impl Formatter for Indented {
         self.close(out, b'}')
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_text_comes_back_and_does_nothing(text in "[a#<é\"\\\\\n\x1b\x7f\u{9b}\u{2028}\u{202e}😀]{0,12}") {
+            let (value, mut line) = (json!({ &text: [&text] }), Vec::new());
+            write_in_script(&mut line, &value).unwrap();
+            let line = str::from_utf8(&line).unwrap().trim_suffix('\n');
+            prop_assert!(!line.contains("##") && !line.contains('<') && !line.contains(is_unprintable));
+            prop_assert_eq!(serde_json::from_str::<Value>(line).unwrap(), value);
+        }
+    }
+
+    #[test]
+    fn the_layout_is_that_of_serde_json() {
+        let (value, mut json) = (json!([[], {}, {"a": [[]], "b": {"c": [1, {}]}}, 2]), Vec::new());
+        append_indented(&mut json, 0, &value).unwrap();
+        assert_eq!(json, serde_json::to_vec_pretty(&value).unwrap());
+    }
+}

@@ -65,11 +65,12 @@ mod tests {
     use std::sync::Mutex;
 
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(32))]
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn it_equals_a_stable_sort(

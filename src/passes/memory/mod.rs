@@ -50,7 +50,9 @@ pub struct Memory {
     names: Names,
     /// By the key that [`Names::find`] gives.
     sentences: HashMap<u64, Option<Sentence>>,
+    /// What patterns have found, by the text or by its matches.
     matches: HashMap<u64, Applied>,
+    /// Readings that no other text shares.
     singles: HashMap<u64, Meaning>,
     /// None for values that must be decoded first.
     values: HashMap<u64, Option<Form>>,
@@ -99,7 +101,7 @@ impl Memory {
         newer.1
     }
 
-    /// Writes where the caller has it, since passing a meaning along would cost as much as finding it.
+    /// Fills a blank `meaning`, since passing one back would cost as much as finding it.
     #[inline(always)]
     pub fn read_into(&mut self, meaning: &mut Meaning, message: Value<'_>, profiles: &Profiles) {
         let (key, text) = (shape_of(message), message.raw);
@@ -130,31 +132,40 @@ impl Memory {
         if !self.names_vary && self.messages.len() >= FEW_SHAPES {
             (self.names_vary, self.messages) = (true, HashMap::default());
         }
-        let text = message.raw;
-        if self.names_vary && text.len() <= LONGEST_TEXT {
+        if self.names_vary && message.raw.len() <= LONGEST_TEXT {
             if message.shape == Shape::Escaped {
                 return self.read_decoded(meaning, message, profiles);
             }
-            let mut names = SmallVec::new();
-            let key = self.names.find(text, &mut names, profiles);
-            if !names.is_empty() {
-                let sentence = match self.sentences.get(&key) {
-                    Some(sentence) => sentence,
-                    None => {
-                        remember(&mut self.sentences, key, || Sentence::of(text, &names, profiles))
-                    }
-                };
-                let read = |it: &Sentence| {
-                    it.read_into(meaning, text, &names, &mut self.matches, profiles)
-                };
-                if !sentence.as_ref().is_some_and(read) {
-                    *meaning = self.single(text, profiles);
-                }
+            if self.read_around_names(meaning, message.raw, profiles) {
                 return;
             }
         }
         remember(&mut self.messages, key, || Way::of(message, profiles));
         *meaning = self.message(message, profiles);
+    }
+
+    /// Says whether the text has any names.
+    #[inline(always)]
+    fn read_around_names(
+        &mut self,
+        meaning: &mut Meaning,
+        text: &[u8],
+        profiles: &Profiles,
+    ) -> bool {
+        let mut names = SmallVec::new();
+        let key = self.names.find(text, &mut names, profiles);
+        if names.is_empty() {
+            return false;
+        }
+        let sentence = match self.sentences.get(&key) {
+            Some(sentence) => sentence,
+            None => remember(&mut self.sentences, key, || Sentence::of(text, &names, profiles)),
+        };
+        let read = |it: &Sentence| it.read_into(meaning, text, &names, &mut self.matches, profiles);
+        if !sentence.as_ref().is_some_and(read) {
+            *meaning = self.single(text, profiles);
+        }
+        true
     }
 
     #[inline(never)]

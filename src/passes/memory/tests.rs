@@ -1,8 +1,10 @@
 use std::path::Path;
 
+use fastrand::Rng;
+
 use super::*;
 
-/// `#` is a digit, and `@` a name.
+/// `#` is a digit, `@` a name, and `~` a `#`.
 const TEXTS: [&str; 44] = [
     "Reconciling Widget shop/web-## in ###ms",
     "Finished syncing deployment \"shop/web-#\" (#.###ms)",
@@ -50,38 +52,8 @@ const TEXTS: [&str; 44] = [
     "Event(v1.ObjectReference{Kind:\"Pod\", Namespace:\"@\", Name:\"@\"}): #",
 ];
 
-const WORDS: [&str; 30] = [
-    "web",
-    "shop",
-    "a",
-    "redis",
-    "clusteroperator",
-    "create",
-    "update",
-    "patch",
-    "autoscaler",
-    "pod",
-    "failed",
-    "True",
-    "Widget",
-    "Widget.v1.io",
-    "v1",
-    "values.yaml",
-    "apis",
-    "null",
-    "ready",
-    "db",
-    "#",
-    "##",
-    "#####",
-    "x#k#m",
-    "abcdef##",
-    "#s",
-    "0x#",
-    "tidy",
-    "up",
-    "é",
-];
+const WORDS: &str = "web shop a redis clusteroperator create update patch autoscaler pod failed True \
+    Widget Widget.v1.io v1 values.yaml apis null ready db # ## ##### x#k#m a#k#m#z# abcdef## #s 0x# tidy up é";
 
 /// Rules that tell one name from another.
 const PROFILE: &str = r#"
@@ -106,13 +78,18 @@ starts = ["wheel "]
 pattern = '^wheel (?<name>[a-z]+)'
 "#;
 
-fn name(rng: &mut fastrand::Rng) -> String {
+fn with_digits(pattern: &str, rng: &mut Rng) -> String {
+    pattern.chars().map(|c| if c == '#' { rng.digit(10) } else { c }).collect()
+}
+
+fn name(rng: &mut Rng) -> String {
+    let words: Vec<_> = WORDS.split(' ').collect();
     let mut name = String::from(if rng.u8(..20) == 0 { "/" } else { "" });
     for _ in 0..rng.usize(..3) {
-        name += rng.choice(WORDS).unwrap();
-        name.push(rng.choice("---///.:_".as_bytes()).copied().unwrap().into());
+        name += rng.choice(&words).unwrap();
+        name.push(char::from(*rng.choice(b"---///.:_").unwrap()));
     }
-    name + rng.choice(WORDS).unwrap()
+    with_digits(&(name + rng.choice(&words).unwrap()), rng)
 }
 
 fn describe(meaning: Meaning, text: &[u8]) -> String {
@@ -123,25 +100,23 @@ fn describe(meaning: Meaning, text: &[u8]) -> String {
 #[test]
 fn what_is_remembered_equals_a_fresh_reading() {
     let profiles = Profiles::default().with(Path::new("picky"), PROFILE).unwrap();
-    let (mut memory, mut rng) = (Memory::new(0), fastrand::Rng::with_seed(3));
+    let (mut memory, rng) = (Memory::new(0), &mut Rng::with_seed(3));
     for pattern in TEXTS.iter().cycle().take(40_000) {
         let named: String =
-            pattern.split_inclusive('@').map(|part| part.replace('@', &name(&mut rng))).collect();
-        let text: String =
-            named.chars().map(|c| if c == '#' { rng.digit(10) } else { c }).collect();
-        let text = text.replace('~', "#");
-        let bytes = text.as_bytes();
-        let (remembered, fresh) =
-            (memory.message(Value::bare(bytes), &profiles), read(bytes, &[], &profiles));
-        assert_eq!(describe(remembered, bytes), describe(fresh, bytes), "{text}");
-        let (remembered, fresh) = (
-            memory.value(Value::bare(bytes), &profiles),
+            pattern.split_inclusive('@').map(|part| part.replace('@', &name(rng))).collect();
+        let text = with_digits(&named, rng).replace('~', "#");
+        let (bytes, value) = (text.as_bytes(), Value::bare(text.as_bytes()));
+        let remembered = (
+            describe(memory.message(value, &profiles), bytes),
+            memory.value(value, &profiles),
+            memory.unmistakable(value),
+        );
+        let fresh = (
+            describe(read(bytes, &[], &profiles), bytes),
             Form::of(bytes, &[], &profiles).fill_from(bytes),
+            Named::unmistakable(value),
         );
         assert_eq!(format!("{remembered:?}"), format!("{fresh:?}"), "{text}");
-        let name = name(&mut rng).replace('#', &rng.digit(10).to_string());
-        let value = Value::bare(name.as_bytes());
-        assert_eq!(memory.unmistakable(value), Named::unmistakable(value), "{name}");
     }
     assert!(!memory.sentences.is_empty());
 }
@@ -149,10 +124,9 @@ fn what_is_remembered_equals_a_fresh_reading() {
 #[test]
 fn all_objects_share_one_reading_of_a_sentence() {
     let (profiles, mut memory) = (Profiles::default(), Memory::new(0));
-    let mut rng = fastrand::Rng::with_seed(4);
+    let mut rng = Rng::with_seed(4);
     for _ in 0..2 * FEW_SHAPES {
-        let name: String =
-            (0..8).map(|_| rng.choice("bcgjkqwxz".chars().collect::<Vec<_>>()).unwrap()).collect();
+        let name: String = (0..8).map(|_| char::from(*rng.choice(b"bcgjkqwxz").unwrap())).collect();
         let text = format!("Reconciling Widget shop/web-{name}");
         let guess = memory.message(Value::bare(text.as_bytes()), &profiles).guess.unwrap();
         assert_eq!(Named::at(guess.places, text.as_bytes()).name, format!("web-{name}").as_bytes());

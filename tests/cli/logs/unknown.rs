@@ -1,7 +1,7 @@
 //! Operators that no profile knows, in printf style and without IDs.
 
 use super::history::{Line, START};
-use crate::support::{alarms, counts, scan};
+use crate::support::{alarms, counts, run, scan};
 
 /// Each entry is a second and the messages logged then, separated by `|`. Errors start with `!`.
 fn log_of(passes: impl IntoIterator<Item = (f64, String)>) -> String {
@@ -81,4 +81,25 @@ fn an_operator_that_starts_again_under_its_own_name_has_restarted() {
         (f64::from(turn) * 40.0, "Starting widget-operator v1.2.3|Reconciling shop/web".into())
     };
     assert_eq!(alarms(&scan(log_of((0..2).map(life)))), ["restart -"]);
+}
+
+#[test]
+fn a_loop_stands_out_among_thousands_of_objects_that_share_their_sentences() {
+    let letters = |number: u32| -> String {
+        number.to_string().bytes().map(|digit| char::from(digit + b'k' - b'0')).collect()
+    };
+    let pass = |name: &str, outcome: &str| {
+        format!("Syncing Widget shop/{name}|Widget shop/{name} {outcome}")
+    };
+    let healthy = (0..3000)
+        .map(|at| (f64::from(at) / 10.0, pass(&format!("web-{}", letters(at)), "updated")));
+    let looping =
+        (0..30).map(|turn| (f64::from(turn) * 10.0 + 0.05, pass("web-app", "is up to date")));
+    let log = log_of(healthy.chain(looping));
+    let [one, many] =
+        [["--threads", "1"], ["--block-size", "4000"]].map(|flags| run(&flags, &*log));
+    let report = one.report();
+    assert_eq!(alarms(&report), ["noop-loop web-app"]);
+    assert_eq!((report.summary.objects, counts(&report, "web-app")), (3001, (30, 30)));
+    assert!(one.stdout == many.stdout);
 }
