@@ -64,7 +64,7 @@ contains = ["of db", "tidy turns", "web/a", "a-7"]
 means = ["unchanged"]
 
 [[line]]
-starts = ["shop-"]
+starts = ["shop", "pod"]
 equals = ["web-db"]
 means = ["aside"]
 
