@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-const REMEMBERED: usize = 14 << 10;
+pub const REMEMBERED: usize = 14 << 10;
 
 #[inline(always)]
 pub fn recall<T: Clone>(memory: &mut HashMap<u64, T>, key: u64, work: impl FnOnce() -> T) -> T {

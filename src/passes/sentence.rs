@@ -1,19 +1,18 @@
 //! One reading for all texts that differ only in their digits and in [names](super::names) of one
 //! class. It equals a fresh reading of each, so no report depends on which came first.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::meaning::{Applied, Meaning, apply, under_rules};
 use super::names::{MOST_NAMES, Name};
 use super::naming::{self, Guess, Places};
-use super::recall::{recall, remember};
+use super::recall::recall;
 use super::wording::{Form, mix};
 use crate::profiles::{Marks, Profiles, RuleNumbers, RuleSet};
 use crate::records::text::fingerprint;
-
-/// Beside the search of a text this long, a lookup that fails costs nothing.
-const LONG_TEXT: usize = 256;
 
 /// All places are those of the text that it was made from.
 pub struct Sentence {
@@ -27,12 +26,17 @@ pub struct Sentence {
     patterns: Option<Box<Patterns>>,
 }
 
-/// The rules whose patterns must see each text, and what the form takes them to find.
+/// The rules that have a pattern, and what the form takes them to find.
 struct Patterns {
     rules: RuleNumbers,
+    /// Their matches, if all texts of the sentence have them in the same places.
+    steady: Option<SmallVec<Match, 1>>,
     marks: Marks,
     prefix: u16,
 }
+
+/// A rule, and where its pattern fits.
+type Match = (usize, Range<usize>);
 
 impl Sentence {
     /// None where no other text can share the reading of this one, which has these `names`.
@@ -61,10 +65,15 @@ impl Sentence {
                 *own = Some((at as u8, part as u8));
             }
         }
+        let patterns = (!rules.is_empty()).then(|| {
+            let is_steady =
+                names.is_empty() && !rules.iter().any(|&rule| lines[rule].may_tell_digits());
+            let steady = is_steady.then(|| search(&rules, text, lines).collect());
+            Box::new(Patterns { rules, steady, marks, prefix })
+        });
         let names = (names.iter().zip(counted))
             .map(|(name, counts)| (name.end(), counts && !form.is_neutral()))
             .collect();
-        let patterns = (!rules.is_empty()).then(|| Box::new(Patterns { rules, marks, prefix }));
         Some(Self { form, names, guess, in_names, patterns })
     }
 
@@ -86,8 +95,7 @@ impl Sentence {
         let Meaning { wording, captured, guess } = meaning;
         let mut prefix = 0;
         if let Some(patterns) = &self.patterns {
-            let may_recur = names.is_empty() || text.len() > LONG_TEXT;
-            let applied = patterns.apply(text, may_recur, matches, profiles);
+            let applied = patterns.apply(text, matches, &profiles.lines);
             (*captured, prefix) = (applied.captured, patterns.prefix);
             if applied.marks != patterns.marks || applied.prefix != usize::from(moved(prefix)) {
                 return false;
@@ -120,32 +128,31 @@ fn places_of(name: &Name) -> Places {
 }
 
 impl Patterns {
-    /// A text that `may_recur` as it is spares even the search.
+    /// Taking a match apart costs far more than finding it, so that is remembered by what matched.
     #[inline(never)]
-    fn apply(
-        &self,
-        text: &[u8],
-        may_recur: bool,
-        matches: &mut HashMap<u64, Applied>,
-        profiles: &Profiles,
-    ) -> Applied {
-        let key = may_recur.then(|| fingerprint(text));
-        if let Some(known) = key.and_then(|key| matches.get(&key)) {
-            return known.clone();
-        }
-        let applied = self.search(text, matches, &profiles.lines);
-        match key {
-            Some(key) => remember(matches, key, || applied).clone(),
-            None => applied,
-        }
-    }
-
-    /// Finding a match is cheap. Taking it apart is not, so that is remembered by what matched.
-    fn search(&self, text: &[u8], matches: &mut HashMap<u64, Applied>, lines: &RuleSet) -> Applied {
-        let prints = self.rules.iter().flat_map(|&rule| {
-            lines[rule].fingerprints(text).map(move |print| mix(print, rule as u64))
-        });
-        let key = prints.reduce(mix);
+    fn apply(&self, text: &[u8], matches: &mut HashMap<u64, Applied>, lines: &RuleSet) -> Applied {
+        let print = |found| fingerprint_of(found, text);
+        let key = match &self.steady {
+            Some(steady) => steady.iter().cloned().map(print).reduce(mix),
+            None => search(&self.rules, text, lines).map(print).reduce(mix),
+        };
         key.map_or_default(|key| recall(matches, key, || apply(lines, &self.rules, text)))
     }
+}
+
+fn search(rules: &[usize], text: &[u8], lines: &RuleSet) -> impl Iterator<Item = Match> {
+    rules.iter().flat_map(|&rule| lines[rule].places(text).map(move |place| (rule, place)))
+}
+
+/// Of all that decides a match's groups: its text, and what `^` or `\b` would see beside it.
+#[inline(always)]
+fn fingerprint_of((rule, place): Match, text: &[u8]) -> u64 {
+    let edge = |at: Option<usize>| match at.and_then(|at| text.get(at)) {
+        None => 0,
+        Some(byte) if byte.is_ascii_alphanumeric() => 1,
+        Some(&byte) => 2 + u64::from(byte),
+    };
+    let setting =
+        (rule as u64) << 32 | edge(place.start.checked_sub(1)) << 16 | edge(Some(place.end));
+    mix(fingerprint(text.get(place).unwrap_or_default()), setting)
 }

@@ -11,11 +11,12 @@ use aho_corasick::nfa::noncontiguous::NFA;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 use regex::bytes::{Captures, Regex, RegexBuilder};
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::{Class, Hir, HirKind};
 use smallvec::SmallVec;
 
 use super::Marks;
 use super::schema;
-use crate::records::text::fingerprint;
 
 /// What a pattern's named group may capture.
 #[derive(Clone, Copy)]
@@ -65,6 +66,7 @@ pub struct Rule {
     pattern: Option<String>,
     /// Compiled on first use: most logs need only a few.
     regex: OnceLock<Option<(Regex, GroupIndices)>>,
+    tells_digits: OnceLock<bool>,
 }
 
 type GroupIndices = [Option<usize>; GROUPS.len()];
@@ -114,19 +116,34 @@ impl Rule {
         })
     }
 
-    /// For each of these, a hash of all that decides its groups: its text, and what `^` or `\b`
-    /// would see beside it.
-    pub fn fingerprints(&self, text: &[u8]) -> impl Iterator<Item = u64> {
-        let edge = |at: Option<usize>| match at.and_then(|at| text.get(at)) {
-            None => 0,
-            Some(byte) if byte.is_ascii_alphanumeric() => 1,
-            Some(&byte) => 2 + u64::from(byte),
-        };
+    /// Where these lie, which is cheaper to find.
+    pub fn places(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let matches = self.compiled().into_iter().flat_map(|(regex, _)| regex.find_iter(text));
-        matches.take(MOST_MATCHES).map(move |found| {
-            let edges = edge(found.start().checked_sub(1)) << 16 | edge(Some(found.end()));
-            fingerprint(found.as_bytes()) ^ edges
+        matches.take(MOST_MATCHES).map(|found| found.range())
+    }
+
+    /// Whether the pattern may match one digit and not another.
+    pub fn may_tell_digits(&self) -> bool {
+        *self.tells_digits.get_or_init(|| {
+            let mut parser = ParserBuilder::new().unicode(false).utf8(false).build();
+            let pattern = self.pattern.as_deref().unwrap_or_default();
+            !parser.parse(pattern).is_ok_and(|parsed| is_blind_to_digits(&parsed))
         })
+    }
+}
+
+fn is_blind_to_digits(pattern: &Hir) -> bool {
+    let is_all_or_none =
+        |has: &dyn Fn(u8) -> bool| (b'1'..=b'9').all(|digit| has(digit) == has(b'0'));
+    match pattern.kind() {
+        HirKind::Literal(text) => !text.0.iter().any(u8::is_ascii_digit),
+        HirKind::Class(Class::Bytes(class)) => {
+            is_all_or_none(&|digit| class.iter().any(|it| (it.start()..=it.end()).contains(&digit)))
+        }
+        HirKind::Class(Class::Unicode(class)) => is_all_or_none(&|digit| {
+            class.iter().any(|it| (it.start()..=it.end()).contains(&digit.into()))
+        }),
+        other => other.subs().iter().all(is_blind_to_digits),
     }
 }
 
@@ -197,6 +214,7 @@ impl RuleSet {
             unless: lower(rule.unless).map(finder).collect(),
             pattern,
             regex: OnceLock::new(),
+            tells_digits: OnceLock::new(),
         });
     }
 

@@ -9,16 +9,13 @@ use smallvec::SmallVec;
 use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read};
 use super::names::Names;
 use super::naming::{self, Named, Places};
-use super::recall::{recall, remember};
+use super::recall::{REMEMBERED, recall, remember};
 use super::sentence::Sentence;
 use super::tokens::shape;
 use super::wording::{Form, LONGEST_TEXT, MaskedError, Wording, mix};
 use crate::profiles::{Marks, Profiles};
 use crate::records::text::{contains, fingerprint, position};
 use crate::records::{Shape, Value};
-
-/// A log with more shapes of messages than this is taken to name its objects in them.
-const FEW_SHAPES: usize = 2048;
 
 /// How all messages of one shape are read.
 enum Way {
@@ -45,12 +42,12 @@ pub struct Memory {
     pub serial: u64,
     keys: Keys,
     messages: HashMap<u64, Way>,
-    /// Messages with names are no longer remembered by their shape.
+    /// There have been more shapes than fit, so messages are now remembered without their names.
     names_vary: bool,
     names: Names,
     /// By the key that [`Names::find`] gives.
     sentences: HashMap<u64, Option<Sentence>>,
-    /// What patterns have found, by the text or by its matches.
+    /// What patterns have found, by their matches.
     matches: HashMap<u64, Applied>,
     /// Readings that no other text shares.
     singles: HashMap<u64, Meaning>,
@@ -129,7 +126,7 @@ impl Memory {
         key: u64,
         profiles: &Profiles,
     ) {
-        if !self.names_vary && self.messages.len() >= FEW_SHAPES {
+        if !self.names_vary && self.messages.len() >= REMEMBERED {
             (self.names_vary, self.messages) = (true, HashMap::default());
         }
         if self.names_vary && message.raw.len() <= LONGEST_TEXT {

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::*;
 
 /// `#` is a digit, `@` a name, and `~` a `#`.
-const TEXTS: [&str; 44] = [
+const TEXTS: [&str; 46] = [
     "Reconciling Widget shop/web-## in ###ms",
     "Finished syncing deployment \"shop/web-#\" (#.###ms)",
     "Waiting: #/## ready, ##% done",
@@ -49,6 +49,8 @@ const TEXTS: [&str; 44] = [
     "sync \"@\" failed with #",
     "the wheel of @ rests for #s",
     "wheel @ turns",
+    "wheel db-# rests for #s",
+    "Reconciliation ~##(timer) Kafka(shop/db-#): scaling from # to ## in ##ms",
     "Event(v1.ObjectReference{Kind:\"Pod\", Namespace:\"@\", Name:\"@\"}): #",
 ];
 
@@ -101,7 +103,10 @@ fn describe(meaning: Meaning, text: &[u8]) -> String {
 fn what_is_remembered_equals_a_fresh_reading() {
     let profiles = Profiles::default().with(Path::new("picky"), PROFILE).unwrap();
     let (mut memory, rng) = (Memory::new(0), &mut Rng::with_seed(3));
-    for pattern in TEXTS.iter().cycle().take(40_000) {
+    for (round, pattern) in (0..50_000).zip(TEXTS.iter().cycle()) {
+        if round == 10_000 {
+            (memory.names_vary, memory.messages) = (true, HashMap::default());
+        }
         let named: String =
             pattern.split_inclusive('@').map(|part| part.replace('@', &name(rng))).collect();
         let text = with_digits(&named, rng).replace('~', "#");
@@ -125,7 +130,7 @@ fn what_is_remembered_equals_a_fresh_reading() {
 fn all_objects_share_one_reading_of_a_sentence() {
     let (profiles, mut memory) = (Profiles::default(), Memory::new(0));
     let mut rng = Rng::with_seed(4);
-    for _ in 0..2 * FEW_SHAPES {
+    for _ in 0..REMEMBERED + 100 {
         let name: String = (0..8).map(|_| char::from(*rng.choice(b"bcgjkqwxz").unwrap())).collect();
         let text = format!("Reconciling Widget shop/web-{name}");
         let guess = memory.message(Value::bare(text.as_bytes()), &profiles).guess.unwrap();

@@ -91,8 +91,8 @@ fn a_loop_stands_out_among_thousands_of_objects_that_share_their_sentences() {
     let pass = |name: &str, outcome: &str| {
         format!("Syncing Widget shop/{name}|Widget shop/{name} {outcome}")
     };
-    let healthy = (0..3000)
-        .map(|at| (f64::from(at) / 10.0, pass(&format!("web-{}", letters(at)), "updated")));
+    let healthy = (0..9000)
+        .map(|at| (f64::from(at) / 30.0, pass(&format!("web-{}", letters(at)), "updated")));
     let looping =
         (0..30).map(|turn| (f64::from(turn) * 10.0 + 0.05, pass("web-app", "is up to date")));
     let log = log_of(healthy.chain(looping));
@@ -100,6 +100,6 @@ fn a_loop_stands_out_among_thousands_of_objects_that_share_their_sentences() {
         [["--threads", "1"], ["--block-size", "4000"]].map(|flags| run(&flags, &*log));
     let report = one.report();
     assert_eq!(alarms(&report), ["noop-loop web-app"]);
-    assert_eq!((report.summary.objects, counts(&report, "web-app")), (3001, (30, 30)));
+    assert_eq!((report.summary.objects, counts(&report, "web-app")), (9001, (30, 30)));
     assert!(one.stdout == many.stdout);
 }
