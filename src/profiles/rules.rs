@@ -141,7 +141,7 @@ fn is_blind_to_digits(pattern: &Hir) -> bool {
             is_all_or_none(&|digit| class.iter().any(|it| (it.start()..=it.end()).contains(&digit)))
         }
         HirKind::Class(Class::Unicode(class)) => is_all_or_none(&|digit| {
-            class.iter().any(|it| (it.start()..=it.end()).contains(&digit.into()))
+            class.iter().any(|it| (it.start()..=it.end()).contains(&char::from(digit)))
         }),
         other => other.subs().iter().all(is_blind_to_digits),
     }
