@@ -157,6 +157,7 @@ impl<'a> Named<'a> {
 
 /// Where a text has the kind, namespace and name of an object.
 pub type Places = [(u16, u16); 3];
+pub const FARTHEST_PLACE: usize = u16::MAX as usize;
 
 /// An object found in free text.
 // Whole words, since a copy in odd pieces stalls the loads that follow it.
@@ -168,8 +169,8 @@ pub struct Guess {
     pub declared: bool,
 }
 
-/// The same on the text that it was found in.
-struct Found<'a> {
+/// A [`Guess`] that borrows its parts from the text.
+struct Candidate<'a> {
     named: Named<'a>,
     declared: bool,
 }
@@ -177,7 +178,7 @@ struct Found<'a> {
 /// Names stand near the start of a message; what follows is detail.
 const WORDS_READ: usize = 32;
 
-struct Sentence<'a, 'p> {
+struct Words<'a, 'p> {
     text: &'a [u8],
     tokens: SmallVec<Token<'a>, WORDS_READ>,
     profiles: &'p Profiles,
@@ -185,21 +186,22 @@ struct Sentence<'a, 'p> {
     verb: Option<usize>,
 }
 
+/// Any new question that this asks of a name belongs in [`traits`] too.
 pub fn guess(text: &[u8], profiles: &Profiles) -> Option<Guess> {
     let tokens = tokens(text).take(WORDS_READ).collect();
-    let mut sentence = Sentence { text, tokens, profiles, verb: None };
+    let mut words = Words { text, tokens, profiles, verb: None };
     // What follows "sync failed:" is the error, not the object.
-    sentence.verb = (0..4)
-        .find(|&at| sentence.classes(at).any(&[Class::Reconcile, Class::Handling]))
-        .filter(|at| !sentence.classes(at + 1).has(Class::Failure));
-    let Found { named, declared } = sentence
+    words.verb = (0..4)
+        .find(|&at| words.classes(at).any(&[Class::Reconcile, Class::Handling]))
+        .filter(|at| !words.classes(at + 1).has(Class::Failure));
+    let Candidate { named, declared } = words
         .reference()
-        .or_else(|| sentence.prefix())
-        .or_else(|| sentence.labelled())
-        .or_else(|| sentence.after_verb())
-        .or_else(|| sentence.introduced())
-        .or_else(|| sentence.before_cause())
-        .or_else(|| sentence.mention())?;
+        .or_else(|| words.prefix())
+        .or_else(|| words.labelled())
+        .or_else(|| words.after_verb())
+        .or_else(|| words.introduced())
+        .or_else(|| words.before_cause())
+        .or_else(|| words.mention())?;
     Some(Guess { places: named.places_in(text)?, declared })
 }
 
@@ -240,7 +242,7 @@ fn is_verb(word: &[u8], profiles: &Profiles) -> bool {
     profiles.classes_of(word).any(&[Class::Change, Class::Wrote, Class::Writing])
 }
 
-impl<'a> Sentence<'a, '_> {
+impl<'a> Words<'a, '_> {
     fn word(&self, at: usize) -> Option<&'a [u8]> {
         self.tokens.get(at).filter(|token| token.sort == Sort::Word).map(|token| token.text)
     }
@@ -300,7 +302,7 @@ impl<'a> Sentence<'a, '_> {
     }
 
     /// "Syncing Widget shop/web", or "Widget shop/web synced".
-    fn reference(&self) -> Option<Found<'a>> {
+    fn reference(&self) -> Option<Candidate<'a>> {
         let (at, mut named) = self.tokens.iter().enumerate().find_map(|(at, token)| {
             let in_url =
                 token.start > 0 && matches!(self.text[token.start - 1], b'/' | b':' | b'.');
@@ -318,17 +320,17 @@ impl<'a> Sentence<'a, '_> {
         if named.kind.is_empty() {
             named.kind = self.kind_before(at);
         }
-        Some(Found { named, declared: self.verb.is_some_and(|verb| verb < at || at <= 1) })
+        Some(Candidate { named, declared: self.verb.is_some_and(|verb| verb < at || at <= 1) })
     }
 
     /// "web-0: reconciling Machine".
-    fn prefix(&self) -> Option<Found<'a>> {
+    fn prefix(&self) -> Option<Candidate<'a>> {
         let name = self.marked_name(0).filter(|_| self.after(0).contains(&b':'))?;
-        Some(Found { named: Named { name, ..Named::default() }, declared: self.verb.is_some() })
+        Some(Candidate { named: Named { name, ..Named::default() }, declared: self.verb.is_some() })
     }
 
     /// "Reconciling widget: name=web, namespace=shop", or Go's `{shop web}`.
-    fn labelled(&self) -> Option<Found<'a>> {
+    fn labelled(&self) -> Option<Candidate<'a>> {
         let value = |label: &str| {
             let is_label =
                 |&at: &usize| self.is(at, label) && matches!(self.after(at), [b'=' | b':', ..]);
@@ -343,7 +345,7 @@ impl<'a> Sentence<'a, '_> {
         let (name, namespace) =
             value("name").map(|name| (name, value("namespace"))).or_else(pair)?;
         let named = Named { kind: &[], namespace: namespace.unwrap_or_default(), name };
-        Some(Found { named, declared: self.verb.is_some() })
+        Some(Candidate { named, declared: self.verb.is_some() })
     }
 
     /// Where the cause starts in "Failed to reconcile: no secret".
@@ -357,14 +359,14 @@ impl<'a> Sentence<'a, '_> {
     }
 
     /// "Failed to reconcile bucket logs: no secret" may as well be about no object called `logs`.
-    fn before_cause(&self) -> Option<Found<'a>> {
+    fn before_cause(&self) -> Option<Candidate<'a>> {
         let at = self.cause()? - 1;
         let name = self.name(at).filter(|_| Some(at) > self.verb)?;
-        Some(Found { named: Named { name, ..Named::default() }, declared: false })
+        Some(Candidate { named: Named { name, ..Named::default() }, declared: false })
     }
 
     /// "Reconciling Widget resource web", "… the Widget named web" or "… Widget in shop with name web".
-    fn introduced(&self) -> Option<Found<'a>> {
+    fn introduced(&self) -> Option<Candidate<'a>> {
         let verb = self.verb.filter(|&verb| self.classes(verb).has(Class::Reconcile))?;
         let end = self.cause().unwrap_or(self.tokens.len());
         let at = (verb + 3..end.min(verb + 9)).find(|&at| {
@@ -382,11 +384,11 @@ impl<'a> Sentence<'a, '_> {
             namespace: namespace.unwrap_or_default(),
             name: self.name(at)?,
         };
-        Some(Found { named, declared: true })
+        Some(Candidate { named, declared: true })
     }
 
     /// "Reconciling Widget web in shop".
-    fn after_verb(&self) -> Option<Found<'a>> {
+    fn after_verb(&self) -> Option<Candidate<'a>> {
         let verb = self.verb?;
         // "Processing" and "handling" have all kinds of things as their object.
         let is_reconcile = self.classes(verb).has(Class::Reconcile);
@@ -415,12 +417,12 @@ impl<'a> Sentence<'a, '_> {
                     }
             };
             let named = Named { kind, namespace: namespace.unwrap_or_default(), name };
-            fits.then_some(Found { named, declared: true })
+            fits.then_some(Candidate { named, declared: true })
         })
     }
 
     /// "Updating Service web-api", or else the last name.
-    fn mention(&self) -> Option<Found<'a>> {
+    fn mention(&self) -> Option<Candidate<'a>> {
         let mut names = (0..self.tokens.len()).filter(|&at| self.marked_name(at).is_some());
         let typed =
             names.clone().take_while(|&at| at <= 4).find(|&at| !self.kind_before(at).is_empty());
@@ -430,7 +432,7 @@ impl<'a> Sentence<'a, '_> {
             namespace: typed.and_then(|at| self.namespace_after(at)).unwrap_or_default(),
             name: self.name(at)?,
         };
-        Some(Found { named, declared: false })
+        Some(Candidate { named, declared: false })
     }
 }
 

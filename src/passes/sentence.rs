@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::meaning::{Applied, Meaning, apply, under_rules};
 use super::names::{MOST_NAMES, Name};
-use super::naming::{self, Guess, Places};
+use super::naming::{self, FARTHEST_PLACE, Guess, Places};
 use super::recall::recall;
 use super::wording::{Form, mix};
 use crate::profiles::{Marks, Profiles, RuleNumbers, RuleSet};
@@ -30,19 +30,19 @@ pub struct Sentence {
 struct Patterns {
     rules: RuleNumbers,
     /// Their matches, if all texts of the sentence have them in the same places.
-    steady: Option<SmallVec<Match, 1>>,
+    steady: Option<SmallVec<Hit, 1>>,
     marks: Marks,
     prefix: u16,
 }
 
 /// A rule, and where its pattern fits.
-type Match = (usize, Range<usize>);
+type Hit = (usize, Range<usize>);
 
 impl Sentence {
     /// None where no other text can share the reading of this one, which has these `names`.
     pub fn of(text: &[u8], names: &[Name], profiles: &Profiles) -> Option<Self> {
         let lines = &profiles.lines;
-        if lines.may_tell_digits(text) {
+        if text.len() > FARTHEST_PLACE || lines.may_tell_digits(text) {
             return None;
         }
         let (rules, plain): (RuleNumbers, RuleNumbers) =
@@ -77,7 +77,8 @@ impl Sentence {
         Some(Self { form, names, guess, in_names, patterns })
     }
 
-    /// Fills a blank `meaning` for a text of this sentence, unless the patterns read it in another way.
+    /// Fills a blank `meaning` for a text of this sentence. False where the patterns read the text
+    /// in another way, and then `meaning` is of no use.
     #[inline(always)]
     pub fn read_into(
         &self,
@@ -102,7 +103,7 @@ impl Sentence {
             }
         }
         self.form.fill(wording, |start, end| {
-            let [start, end] = [start, end].map(|place| moved(prefix.saturating_add(place)).into());
+            let [start, end] = [start, end].map(|place| moved(prefix + place).into());
             text.get(start..end).unwrap_or_default()
         });
         *guess = self.guess;
@@ -140,13 +141,13 @@ impl Patterns {
     }
 }
 
-fn search(rules: &[usize], text: &[u8], lines: &RuleSet) -> impl Iterator<Item = Match> {
+fn search(rules: &[usize], text: &[u8], lines: &RuleSet) -> impl Iterator<Item = Hit> {
     rules.iter().flat_map(|&rule| lines[rule].places(text).map(move |place| (rule, place)))
 }
 
 /// Of all that decides a match's groups: its text, and what `^` or `\b` would see beside it.
 #[inline(always)]
-fn fingerprint_of((rule, place): Match, text: &[u8]) -> u64 {
+fn fingerprint_of((rule, place): Hit, text: &[u8]) -> u64 {
     let edge = |at: Option<usize>| match at.and_then(|at| text.get(at)) {
         None => 0,
         Some(byte) if byte.is_ascii_alphanumeric() => 1,

@@ -134,7 +134,7 @@ impl Form {
         text: &[u8],
         gaps: impl Iterator<Item = Range<u16>>,
         profiles: &Profiles,
-    ) -> (Self, SmallVec<bool, 4>) {
+    ) -> (Self, Vec<bool>) {
         let mut form = Self::with_blank_names(text, &[], profiles);
         let take = |gap: Range<u16>| {
             let before = form.blanks.len();

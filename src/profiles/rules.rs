@@ -116,7 +116,7 @@ impl Rule {
         })
     }
 
-    /// Where these lie, which is cheaper to find.
+    /// Where its matches lie, which is cheaper to find than their groups.
     pub fn places(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let matches = self.compiled().into_iter().flat_map(|(regex, _)| regex.find_iter(text));
         matches.take(MOST_MATCHES).map(|found| found.range())

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read};
 use super::names::Names;
-use super::naming::{self, Named, Places};
+use super::naming::{self, FARTHEST_PLACE, Named, Places};
 use super::recall::{REMEMBERED, recall, remember};
 use super::sentence::Sentence;
 use super::tokens::shape;
@@ -51,7 +51,6 @@ pub struct Memory {
     matches: HashMap<u64, Applied>,
     /// Readings that no other text shares.
     singles: HashMap<u64, Meaning>,
-    /// None for values that must be decoded first.
     values: HashMap<u64, Option<Form>>,
     references: HashMap<u64, Option<Places>>,
     loggers: HashMap<u64, (Marks, Option<Rc<Captured>>)>,
@@ -66,6 +65,17 @@ fn shape_of(text: Value<'_>) -> u64 {
 
 fn has_digits(text: Value<'_>) -> bool {
     text.raw.iter().any(u8::is_ascii_digit)
+}
+
+/// None for a value whose digits move once its escapes are decoded.
+fn form_of(value: Value<'_>, profiles: &Profiles) -> Option<Form> {
+    let text = value.text();
+    let form = || Form::of(&text, &[], profiles);
+    if has_digits(value) {
+        (value.shape != Shape::Escaped).then(form)
+    } else {
+        Some(Form::constant(form().fill_from(&text)))
+    }
 }
 
 impl Way {
@@ -141,7 +151,7 @@ impl Memory {
         *meaning = self.message(message, profiles);
     }
 
-    /// Says whether the text has any names.
+    /// Fills `meaning` from the sentence around the names in `text`, and says whether it has any.
     #[inline(always)]
     fn read_around_names(
         &mut self,
@@ -221,10 +231,7 @@ impl Memory {
         let key = shape_of(value);
         let form = match self.values.get(&key) {
             Some(form) => form,
-            None => remember(&mut self.values, key, || {
-                let is_steady = value.shape != Shape::Escaped || !has_digits(value);
-                is_steady.then(|| Form::of(&value.text(), &[], profiles))
-            }),
+            None => remember(&mut self.values, key, || form_of(value, profiles)),
         };
         match form {
             Some(form) => form.fill_from(value.raw),
@@ -242,6 +249,8 @@ impl Memory {
     pub fn unmistakable<'a>(&mut self, value: Value<'a>) -> Option<Named<'a>> {
         if !naming::may_be_qualified(value) {
             return None;
+        } else if value.raw.len() > FARTHEST_PLACE {
+            return Named::unmistakable(value);
         }
         let find = || Named::unmistakable(value)?.places_in(value.raw);
         Some(Named::at(recall(&mut self.references, shape_of(value), find)?, value.raw))

@@ -138,3 +138,31 @@ fn all_objects_share_one_reading_of_a_sentence() {
     }
     assert_eq!((memory.messages.len(), memory.sentences.len()), (0, 1));
 }
+
+#[test]
+fn escapes_change_no_reading() {
+    let (profiles, mut memory) = (Profiles::default(), Memory::new(0));
+    for names_vary in [false, true] {
+        (memory.names_vary, memory.messages) = (names_vary, HashMap::default());
+        for text in [r#"at revision "rel-a""#, r#"at revision "rel-b""#, r#"Syncing "shop/web-7""#]
+        {
+            let raw = text.replace('"', r#"\""#);
+            let escaped = Value { raw: raw.as_bytes(), shape: Shape::Escaped };
+            let [one, other] = [escaped, Value::bare(text.as_bytes())].map(|value| {
+                let message = describe(memory.message(value, &profiles), text.as_bytes());
+                format!("{message} {:?}", memory.value(value, &profiles))
+            });
+            assert_eq!(one, other, "{text}");
+        }
+    }
+}
+
+#[test]
+fn what_lies_beyond_64_kib_is_still_read() {
+    let (profiles, mut memory) = (Profiles::default(), Memory::new(0));
+    let object = format!(r#"{{"data":"{}","name":"web","namespace":"shop"}}"#, "a".repeat(70_000));
+    assert_eq!(memory.unmistakable(Value::bare(object.as_bytes())).unwrap().name, b"web");
+    let text =
+        format!("Reconciliation #1({}) Kafka(a/b): {}7 rows", "a".repeat(65_480), "so ".repeat(40));
+    assert_eq!(memory.message(Value::bare(text.as_bytes()), &profiles).wording.numbers, 7.0);
+}
