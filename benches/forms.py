@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from typing import Any
 
 @dataclass
 class Record:
+    line: str
     level: str
     time: str
     message: str
@@ -39,7 +41,9 @@ class Record:
         )
         for key in ("controllerGroup", kind):
             fields.pop(key, None)
-        return cls(level, ts, message, controller, kind, namespace, name, pass_id, fields)
+        return cls(
+            line.rstrip(), level, ts, message, controller, kind, namespace, name, pass_id, fields
+        )
 
     @property
     def key(self) -> str:
@@ -62,6 +66,19 @@ class Record:
     def zap(self, logger: str, names: dict[str, str]) -> str:
         header = {"level": self.level, "ts": self.time, "logger": logger, "msg": self.message}
         return json.dumps(header | names | self.fields, separators=(",", ":"))
+
+
+def cri(record: Record) -> str:
+    return f"{record.time[:-1]}000000Z stderr F {record.line}"
+
+
+def docker(record: Record) -> str:
+    entry = {"log": record.line + "\n", "stream": "stderr", "time": f"{record.time[:-1]}000000Z"}
+    return json.dumps(entry, separators=(",", ":"))
+
+
+def without_ids(record: Record) -> str:
+    return record.line.replace(f',"reconcileID":"{record.pass_id}"', "")
 
 
 def older_frame(record: Record) -> str:
@@ -101,6 +118,9 @@ def strimzi(record: Record) -> str:
 
 
 FORMS: list[Callable[[Record], str]] = [
+    cri,
+    docker,
+    without_ids,
     older_frame,
     keyed_json,
     keyed_klog,
@@ -112,19 +132,14 @@ FORMS: list[Callable[[Record], str]] = [
 
 
 def rewrite(log: Path, work: Path) -> list[Path]:
-    """Leaves out the lines that name no object, except where only the IDs go."""
+    """Leaves out the lines that name no object."""
     work.mkdir(parents=True, exist_ok=True)
-    paths = [work / f"{name}.log" for name in ["without_ids", *(form.__name__ for form in FORMS)]]
-    without_ids, *files = (path.open("w") for path in paths)
-    with log.open() as lines:
-        for line in lines:
-            record = Record.parse(line)
-            without_ids.write(line.replace(f',"reconcileID":"{record.pass_id}"', ""))
-            if record.name:
-                for form, file in zip(FORMS, files, strict=True):
-                    print(form(record), file=file)
-    for file in (without_ids, *files):
-        file.close()
+    paths = [work / f"{form.__name__}.log" for form in FORMS]
+    with log.open() as lines, ExitStack() as stack:
+        files = [stack.enter_context(path.open("w")) for path in paths]
+        for record in filter(lambda record: record.name, map(Record.parse, lines)):
+            for form, file in zip(FORMS, files, strict=True):
+                print(form(record), file=file)
     os.sync()
     return paths
 
