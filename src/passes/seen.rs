@@ -16,7 +16,7 @@ use crate::records::{Record, Shape};
 /// Frames that a thread remembers before it starts afresh.
 const MOST_FRAMES: usize = 4096;
 
-/// Where more passes log at once than there are slots, their runs are not worth the copying.
+/// Where passes have one line, or more log at once than there are slots, runs are not worth the copying.
 const MOST_UNUSED_RUNS: u32 = 48;
 
 /// What the run of fields with which a framework names an object says of any object.
@@ -92,10 +92,7 @@ impl Seen {
             return (0, subject);
         }
         let (opening, id) = (frame.openings[1], xxh3_64(filled.get(Gap::Pass, text)));
-        self.unused_runs += 1;
-        if self.unused_runs < MOST_UNUSED_RUNS {
-            self.remember_run(&text[..filled.len()], opening, id, subject);
-        }
+        self.remember_run(&text[..filled.len()], opening, id, subject);
         (id, subject)
     }
 
@@ -165,7 +162,10 @@ impl Seen {
 
     #[inline(always)]
     fn remember_run(&mut self, text: &[u8], opening: Opening, id: u64, subject: u32) {
-        if let Some(slot) = self.contexts.runs.remember(text) {
+        self.unused_runs += 1;
+        if self.unused_runs < MOST_UNUSED_RUNS
+            && let Some(slot) = self.contexts.runs.remember(text)
+        {
             self.runs[slot] = (opening, id, subject);
         }
     }
