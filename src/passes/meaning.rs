@@ -90,11 +90,16 @@ impl Key {
     }
 }
 
-pub fn read(text: &[u8], name: &[u8], profiles: &Profiles) -> Meaning {
+pub fn read(text: &[u8], profiles: &Profiles) -> Meaning {
+    Meaning { guess: naming::guess(text, profiles), ..read_about(text, &[], profiles) }
+}
+
+/// For a text whose object is known to have this `name`, so that there is nothing to guess.
+pub fn read_about(text: &[u8], name: &[u8], profiles: &Profiles) -> Meaning {
     let Applied { marks, captured, prefix } = apply_all(&profiles.lines, text);
     let rest = &text[prefix..];
     let wording = under_rules(Form::of(rest, name, profiles), marks).fill_from(rest);
-    Meaning { wording, captured, guess: naming::guess(text, profiles) }
+    Meaning { wording, captured, guess: None }
 }
 
 /// The rules' `marks` outweigh a text's own words.

@@ -48,8 +48,7 @@ pub(super) fn inert(json: Vec<u8>) -> Vec<u8> {
 fn escaped(json: Vec<u8>, is_banned: impl Fn(u8) -> bool) -> Vec<u8> {
     let is_suspect = |byte: u8| (byte > b'~') | (byte == b'#') | is_banned(byte);
     // No early exit, so that the loop is vectorised.
-    let has_suspects = |text: &[u8]| text.iter().fold(false, |any, &byte| any | is_suspect(byte));
-    if !has_suspects(&json) {
+    if !json.iter().fold(false, |any, &byte| any | is_suspect(byte)) {
         return json;
     }
     let mut safe = Vec::with_capacity(json.len());

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read};
+use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read, read_about};
 use super::names::Names;
 use super::naming::{self, FARTHEST_PLACE, Named, Places};
 use super::recall::{REMEMBERED, recall, remember};
@@ -69,19 +69,17 @@ fn has_digits(text: Value<'_>) -> bool {
 
 /// None for a value whose digits move once its escapes are decoded.
 fn form_of(value: Value<'_>, profiles: &Profiles) -> Option<Form> {
-    let text = value.text();
-    let form = || Form::of(&text, &[], profiles);
     if has_digits(value) {
-        (value.shape != Shape::Escaped).then(form)
-    } else {
-        Some(Form::constant(form().fill_from(&text)))
+        return (value.shape != Shape::Escaped).then(|| Form::of(value.raw, &[], profiles));
     }
+    let text = value.text();
+    Some(Form::constant(Form::of(&text, &[], profiles).fill_from(&text)))
 }
 
 impl Way {
     fn of(message: Value<'_>, profiles: &Profiles) -> Self {
         if !has_digits(message) {
-            Self::Fixed(read(&message.text(), &[], profiles))
+            Self::Fixed(read(&message.text(), profiles))
         } else if message.shape == Shape::Escaped {
             Self::Decoded
         } else {
@@ -177,7 +175,7 @@ impl Memory {
 
     #[inline(never)]
     fn single(&mut self, text: &[u8], profiles: &Profiles) -> Meaning {
-        recall(&mut self.singles, fingerprint(text), || read(text, &[], profiles))
+        recall(&mut self.singles, fingerprint(text), || read(text, profiles))
     }
 
     /// Takes off a prefix such as `[shop/web] ` if a rule finds no more in it than the object, so
@@ -214,7 +212,7 @@ impl Memory {
         let is_word = !name.is_empty() && name.iter().all(u8::is_ascii_alphabetic);
         (is_word && contains(message.raw, name)).then(|| {
             let key = mix(fingerprint(message.raw), fingerprint(name));
-            recall(&mut self.singles, key, || read(&message.text(), name, profiles)).wording
+            recall(&mut self.singles, key, || read_about(&message.text(), name, profiles)).wording
         })
     }
 

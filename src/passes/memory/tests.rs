@@ -117,7 +117,7 @@ fn what_is_remembered_equals_a_fresh_reading() {
             memory.unmistakable(value),
         );
         let fresh = (
-            describe(read(bytes, &[], &profiles), bytes),
+            describe(read(bytes, &profiles), bytes),
             Form::of(bytes, &[], &profiles).fill_from(bytes),
             Named::unmistakable(value),
         );
