@@ -4,22 +4,24 @@
 pub const SLOTS: usize = 8;
 
 pub struct Runs {
-    /// The place and value of eight bytes of each run, which seldom agree with another's.
-    samples: [(usize, u64); SLOTS],
+    /// For each run, the number and bytes of one word, which seldom agree with another's.
+    samples: [(usize, Word); SLOTS],
     texts: [Vec<u8>; SLOTS],
     newest: usize,
     is_empty: bool,
 }
 
+type Word = [u8; 8];
+
 #[inline(always)]
-fn sample_at(run: &[u8], start: usize) -> Option<u64> {
-    run.get(start..)?.first_chunk().map(|bytes| u64::from_le_bytes(*bytes))
+fn words(text: &[u8]) -> &[Word] {
+    text.as_chunks().0
 }
 
 impl Runs {
     pub const fn new() -> Self {
         Self {
-            samples: [(0, 0); SLOTS],
+            samples: [(0, [0; 8]); SLOTS],
             texts: [const { Vec::new() }; SLOTS],
             newest: 0,
             is_empty: true,
@@ -35,10 +37,13 @@ impl Runs {
     #[inline(always)]
     pub fn find(&self, text: &[u8]) -> Option<(usize, usize)> {
         // Which slot it is cannot be predicted, so all are tried without a branch.
-        let last = text.len().checked_sub(8).filter(|_| !self.is_empty)?;
+        let words = words(text);
+        if words.is_empty() || self.is_empty {
+            return None;
+        }
         let mut candidates = 0_u32;
-        for (slot, &(start, sample)) in self.samples.iter().enumerate() {
-            candidates |= u32::from(sample_at(text, start.min(last)) == Some(sample)) << slot;
+        for &(at, sample) in self.samples.iter().rev() {
+            candidates = 2 * candidates + u32::from(words[at.min(words.len() - 1)] == sample);
         }
         while candidates != 0 {
             let slot = candidates.trailing_zeros() as usize % SLOTS;
@@ -53,12 +58,11 @@ impl Runs {
     /// Gives the run's slot, unless it is too short to be worth one.
     pub fn remember(&mut self, run: &[u8]) -> Option<usize> {
         // The last bytes will do, unless IDs count up in their first digits.
-        let (before, mut start) = (&self.texts[self.newest], run.len().checked_sub(8)?);
-        while start >= 8 && sample_at(run, start) == sample_at(before, start) {
-            start -= 8;
-        }
+        let (own, before) = (words(run), words(&self.texts[self.newest]));
+        let last = own.len().checked_sub(1)?;
+        let at = (0..=last).rfind(|&at| before.get(at) != Some(&own[at])).unwrap_or(last);
         (self.newest, self.is_empty) = ((self.newest + 1) % SLOTS, false);
-        self.samples[self.newest] = (start, sample_at(run, start)?);
+        self.samples[self.newest] = (at, own[at]);
         run.clone_into(&mut self.texts[self.newest]);
         Some(self.newest)
     }

@@ -71,15 +71,29 @@ fn escaped_end(text: &[u8], mut at: usize) -> Option<usize> {
     None
 }
 
-/// The 32 bytes from `at` on, with zeros past the end.
+/// The first `N` bytes, with zeros past the end.
+#[inline(always)]
+pub fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; N];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    })
+}
+
 #[inline(always)]
 pub fn chunk_at(bytes: &[u8], at: usize) -> u8x32 {
-    let rest = &bytes[at..];
-    u8x32::from(rest.first_chunk::<32>().copied().unwrap_or_else(|| {
-        let mut padded = [0; 32];
-        padded[..rest.len()].copy_from_slice(rest);
-        padded
-    }))
+    u8x32::from(padded::<32>(&bytes[at..]))
+}
+
+/// The digits that `text` starts with.
+#[inline(always)]
+pub fn count_digits(text: &[u8]) -> usize {
+    let offset = u8x16::from_array(padded(text)) - u8x16::splat(b'0');
+    match offset.min(u8x16::splat(9)).simd_eq(offset).to_bitmask().trailing_ones() {
+        16 => text.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        count => count as usize,
+    }
 }
 
 #[inline(always)]

@@ -12,6 +12,7 @@ use nom::{IResult, Parser};
 
 use super::json;
 use super::record::{Shape, Value};
+use super::text::{count_digits, padded};
 
 /// Microseconds since 1970, in UTC.
 pub type Micros = i64;
@@ -137,6 +138,12 @@ impl Stamp {
         let rest = if inside.is_some() { rest.strip_prefix(b"]")? } else { rest };
         let rest = rest.trim_prefix(b":");
         rest.first().is_none_or(|b| matches!(b, b' ' | b'\t' | b'[')).then_some((time, rest))
+    }
+
+    /// A number of seconds, or of smaller units, since 1970.
+    #[inline(never)]
+    pub fn parse_epoch(text: &[u8]) -> Option<(Self, &[u8])> {
+        epoch(text).ok().map(|(rest, stamp)| (stamp, rest))
     }
 
     /// klog's `mmdd hh:mm:ss.uuuuuu`.
@@ -398,36 +405,43 @@ fn month_and_day(input: &[u8]) -> Parsed<'_, Stamp> {
     Ok((rest, clock.after(midnight(year, month.number_from_month(), day as u32)).stamp(known, 0)))
 }
 
-/// Appends at `most` so many of the digits that `text` starts with, and counts them all.
-#[inline(always)]
-fn with_digits(mut number: Micros, text: &[u8], most: usize) -> (Micros, usize) {
-    let len = text.iter().take_while(|b| b.is_ascii_digit()).count();
-    for digit in &text[..len.min(most)] {
-        number = number * 10 + Micros::from(digit & 0xf);
-    }
-    (number, len)
-}
-
 /// Seconds, milliseconds, microseconds or nanoseconds, told apart by their size.
+#[inline(always)]
 fn epoch(input: &[u8]) -> Parsed<'_, Stamp> {
-    // In any of these units, the first 16 digits are the microseconds.
-    let (mut micros, whole) = with_digits(0, input, 16);
-    let (mut rest, mut fraction) = (&input[whole..], 0);
-    if let [b'.', digits @ ..] = rest
-        && let (more, len @ 1..) = with_digits(micros, digits, 16_usize.saturating_sub(whole))
-    {
-        (micros, fraction, rest) = (more, len, &digits[len..]);
-    }
-    micros *= Micros::pow(10, 16_usize.saturating_sub(whole + fraction) as u32);
-    let exponent = preceded((one_of("eE"), opt(char('+'))), alt((digits::<2>, digits::<1>)));
-    let (rest, exponent) = match rest {
-        [b'e' | b'E', ..] => opt(exponent).parse(rest)?,
-        _ => (rest, None),
+    let whole = count_digits(input);
+    let fraction = match &input[whole..] {
+        [b'.', digits @ ..] => count_digits(digits),
+        _ => 0,
+    };
+    let (rest, exponent) = match &input[whole + usize::from(fraction > 0) + fraction..] {
+        rest @ [b'e' | b'E', ..] => opt(exponent).parse(rest)?,
+        rest => (rest, None),
     };
     if whole == 0 || !matches!(whole + exponent.unwrap_or(0) as usize, 10 | 13 | 16 | 19) {
         return Err(nom::Err::Error(()));
     }
+    // In any of these units, the first 16 digits are the microseconds.
+    let bytes_from = |at| u128::from_le_bytes(padded(&input[at..]));
+    let first = |count: usize| !u128::MAX.unbounded_shl(8 * count.min(16) as u32);
+    let without_point = bytes_from(0) & first(whole) | bytes_from(1) & !first(whole);
+    let digits = without_point & first(whole + fraction);
+    let micros = eight_digits(digits as u64) * 100_000_000 + eight_digits((digits >> 64) as u64);
     Ok((rest, Stamp::at(micros, whole + fraction <= 10).checked()))
+}
+
+/// Joins neighbours into pairs, fours and an eight. The first digit is the lowest byte.
+#[inline(always)]
+fn eight_digits(text: u64) -> Micros {
+    let join = |parts: u64, mask: u64, worth: u64, bits: u32| {
+        (parts & mask).wrapping_mul(worth << bits | 1) >> bits
+    };
+    let pairs = join(text, 0x0F0F_0F0F_0F0F_0F0F, 10, 8);
+    let fours = join(pairs, 0x00FF_00FF_00FF_00FF, 100, 16);
+    join(fours, 0x0000_FFFF_0000_FFFF, 10_000, 32) as Micros
+}
+
+fn exponent(input: &[u8]) -> Parsed<'_, u32> {
+    preceded((one_of("eE"), opt(char('+'))), alt((digits::<2>, digits::<1>))).parse(input)
 }
 
 #[cfg(test)]
@@ -445,7 +459,9 @@ mod tests {
         for text in [
             "1741082400.25",
             "1.74108240025e+09",
+            "1741082400.250000000000000000000001",
             "1741082400250.0",
+            "1741082400250000.75",
             "1741082400250000",
             "1741082400250000000",
             "2025-03-04T11:00:00.250+0100",
@@ -457,6 +473,20 @@ mod tests {
             "Mar 04, 2025 10:00:00.250",
         ] {
             assert_eq!(parse(text).micros, AT, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_epoch_is_in_whole_seconds_if_it_has_ten_digits_at_most() {
+        for (text, whole) in [
+            ("1741082400", true),
+            ("1.741082400e9", true),
+            ("1.7410824e+09", true),
+            ("1741082400.0", false),
+            ("1.7410824000e9", false),
+            ("1741082400000", false),
+        ] {
+            assert_eq!(parse(text), Stamp::at(AT - SECOND / 4, whole), "{text}");
         }
     }
 

@@ -82,11 +82,18 @@ fn add_info(members: &mut Members<'_>, record: &mut Record<'_>) -> bool {
     true
 }
 
-/// A time ends by itself, which spares the search for its closing quote.
+/// A time ends by itself, which spares the search for its closing quote or comma.
 #[inline(always)]
 fn add_time(members: &mut Members<'_>, record: &mut Record<'_>) -> bool {
-    let Some(text) = members.rest().strip_prefix(br#","ts":""#) else { return false };
-    let Some((time, [b'"', rest @ ..])) = Stamp::parse(text) else { return false };
+    let (time, rest) = match members.rest().strip_prefix(br#","ts":"#) {
+        Some([b'"', text @ ..]) if let Some((time, [b'"', rest @ ..])) = Stamp::parse(text) => {
+            (time, rest)
+        }
+        Some(text) if let Some((time, rest @ [b',', ..])) = Stamp::parse_epoch(text) => {
+            (time, rest)
+        }
+        _ => return false,
+    };
     members.step_over(members.rest().len() - rest.len());
     record.time = time;
     true
