@@ -164,6 +164,11 @@ impl Batch {
 
     pub fn add_subject(&mut self, key: u64, parts: &Parts<'_>) -> u32 {
         let subject = self.subject(key, parts);
+        self.push(subject)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, subject: Subject) -> u32 {
         self.subjects.push(subject);
         self.subjects.len() as u32 - 1
     }
@@ -183,8 +188,7 @@ impl Batch {
             name: self.keep(name),
             ..*owner
         };
-        self.subjects.push(subject);
-        self.subjects.len() as u32 - 1
+        self.push(subject)
     }
 
     pub fn names_surely(&self, subject: u32) -> bool {

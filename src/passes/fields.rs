@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::event::ClueKind;
 use super::meaning::Key;
 use super::memory::Memory;
-use super::naming::Named;
+use super::naming::{Named, may_be_qualified};
 use super::wording::{mix, short};
 use crate::profiles::{Marks, Profiles, Role};
 use crate::records::text::position;
@@ -27,7 +27,7 @@ pub struct Fields<'r, 'a> {
     pub kind: Slot<'r, 'a>,
     pub own_namespace: Slot<'r, 'a>,
     pub namespace: Slot<'r, 'a>,
-    /// The key that is named after the kind.
+    /// The key that is named after the kind, or stands in its place.
     pub typed: Slot<'r, 'a>,
     pub own_name: Slot<'r, 'a>,
     pub own_object: Slot<'r, 'a>,
@@ -79,8 +79,13 @@ const fn bit(role: Role) -> u32 {
 /// The keys with which controller-runtime names an object.
 const FRAME: u32 =
     bit(Role::Controller) | bit(Role::OwnKind) | bit(Role::Namespace) | bit(Role::Name);
+/// A controller that was built without `For` has no kind. Any author may use the other keys, so
+/// they are a frame only if the pass's ID comes next.
+const KINDLESS_FRAME: u32 = FRAME & !bit(Role::OwnKind);
 /// No frame follows these.
 const UNFRAMED: u32 = bit(Role::Pass) | bit(Role::OwnName) | bit(Role::OwnObject);
+/// All that have a say in whom a line is about.
+const NAMING: u32 = FRAME | UNFRAMED | bit(Role::Kind) | bit(Role::OwnNamespace);
 /// Some field is one that must be read on each line.
 const TELLING: u32 = bit(Role::Other);
 
@@ -124,6 +129,19 @@ impl<'r, 'a> Fields<'r, 'a> {
         Some(Run { last, opening: Opening { taken: self.taken, sums: self.sums }, is_plain })
     }
 
+    #[inline(never)]
+    fn kindless_frame(&self, before: &'r [Field<'a>], id: Value<'_>) -> Option<Run<'r, 'a>> {
+        let (last, before) = before.split_last()?;
+        let is_frame = last.key == b"name" && id.shape == Shape::Quoted && !id.raw.is_empty();
+        self.run(last, before).filter(|_| is_frame)
+    }
+
+    /// Whether the framework names a kind, also in a field that the parser stepped over.
+    #[inline(always)]
+    pub fn has_own_kind(&self) -> bool {
+        self.taken & bit(Role::OwnKind) != 0
+    }
+
     /// Fills the slots, and adds all other fields to the sums.
     #[inline(always)]
     pub fn sort(&mut self, record: &'r Record<'a>, memory: &mut Memory, profiles: &Profiles) {
@@ -149,6 +167,10 @@ impl<'r, 'a> Fields<'r, 'a> {
                 Role::Namespace => &mut self.namespace,
                 Role::OwnName => &mut self.own_name,
                 Role::Name => &mut self.name,
+                Role::Object if is_frames_object(&record.fields, at) && self.typed.is_none() => {
+                    self.typed = Some(field);
+                    continue;
+                }
                 _ => {
                     self.add(field, key, memory, profiles);
                     continue;
@@ -159,6 +181,9 @@ impl<'r, 'a> Fields<'r, 'a> {
                 continue;
             }
             *slot = Some(field);
+            if key.role == Role::Pass && self.taken & NAMING == KINDLESS_FRAME {
+                self.frame = self.kindless_frame(&record.fields[..at], field.value);
+            }
             self.taken |= bit(key.role);
             if key.role == Role::Pass {
                 self.to_pass = self.run(field, &record.fields[..at]);
@@ -279,6 +304,17 @@ impl<'r, 'a> Fields<'r, 'a> {
         }
         self.sums.add(key, value, memory, profiles);
     }
+}
+
+/// Without a kind to name it after, controller-runtime calls the key `object`.
+#[inline(never)]
+fn is_frames_object(fields: &[Field<'_>], at: usize) -> bool {
+    let [controller, object, namespace, name, ..] = &fields[at.saturating_sub(1)..] else {
+        return false;
+    };
+    [controller.key, object.key, namespace.key, name.key]
+        == [&b"controller"[..], b"object", b"namespace", b"name"]
+        && (may_be_qualified(object.value) || object.value.raw == name.value.raw)
 }
 
 #[inline]

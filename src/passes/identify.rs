@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::event::Parts;
 use super::fields::{Fields, raw};
 use super::interpret::Interpreter;
-use super::keyed::Found;
+use super::keyed::{Found, kind_in};
 use super::meaning::Captured;
 use super::naming::{Guess, Named};
 use super::wording::mix;
@@ -57,7 +57,7 @@ impl Interpreter<'_> {
             (Some(Known::Stencil(filled)), _) => {
                 let (id, subject) = self.seen.of_stencil(&filled, record.context.text, self.batch);
                 if id != 0 {
-                    return (id, Some(subject));
+                    return (id, Some(self.with_stated_kind(subject, fields)));
                 }
                 (subject, Some(filled))
             }
@@ -67,7 +67,17 @@ impl Interpreter<'_> {
             }
             _ => return self.identify_unframed(record, fields, said),
         };
-        (self.pass_of(subject, filled, record, fields, said), Some(subject))
+        let id = self.pass_of(subject, filled, record, fields, said);
+        (id, Some(self.with_stated_kind(subject, fields)))
+    }
+
+    /// Where the frame has no kind, an author's key may give it.
+    #[inline(always)]
+    fn with_stated_kind(&mut self, subject: u32, fields: &Fields<'_, '_>) -> u32 {
+        match fields.kind.filter(|_| !fields.has_own_kind()) {
+            Some(kind) => self.seen.with_kind(subject, kind_in(kind.value.raw), self.batch),
+            None => subject,
+        }
     }
 
     #[inline(never)]

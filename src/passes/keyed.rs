@@ -60,7 +60,7 @@ fn paired<'a>(fields: &[Field<'a>]) -> Option<Named<'a>> {
 }
 
 /// A `gvk` ends in its kind.
-fn kind_in(text: &[u8]) -> &[u8] {
+pub fn kind_in(text: &[u8]) -> &[u8] {
     text.rsplit(|b| !b.is_ascii_alphanumeric()).next().unwrap_or_default()
 }
 

@@ -102,6 +102,18 @@ impl Seen {
         *self.subjects.entry(key).or_insert_with(|| batch.add_subject(key, parts))
     }
 
+    /// The same object as a `subject` that lacks its `kind`.
+    #[inline(never)]
+    pub fn with_kind(&mut self, subject: u32, kind: &[u8], batch: &mut Batch) -> u32 {
+        let (subject, named) =
+            (batch.subjects[subject as usize], Named { kind, ..Named::default() });
+        let key = subject.key ^ Parts { named, ..Parts::default() }.key();
+        *self.subjects.entry(key).or_insert_with(|| {
+            let kind = batch.keep(kind);
+            batch.push(Subject { key, kind, ..subject })
+        })
+    }
+
     #[inline(never)]
     pub fn remember_frame(
         &mut self,
@@ -121,7 +133,9 @@ impl Seen {
             .map(|(part, gap)| Some((start_in(text, part)?, part.len(), gap)))
             .collect::<Option<_>>()?;
         let controller = start_in(text, parts.controller)?;
-        let filled = self.contexts.stencils.remember(text, controller, gaps.into_iter())?;
+        let needs_pass = !fields.has_own_kind();
+        let filled =
+            self.contexts.stencils.remember(text, controller, gaps.into_iter(), needs_pass)?;
         self.frames.push(Frame {
             openings: [run.opening; 2],
             controller: parts.controller.into(),

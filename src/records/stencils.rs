@@ -55,6 +55,8 @@ struct Stencil {
     gaps: SmallVec<(u16, u16, Gap), 4>,
     /// What leads from there to the pass's ID; empty until a line has had one.
     before_pass: Vec<u8>,
+    /// It fits no text without that ID.
+    needs_pass: bool,
     /// The one before it with the same lead.
     older: Option<u16>,
 }
@@ -114,8 +116,10 @@ impl Stencils {
         let mut number = *self.by_lead.get(&self.lead(text)?)?;
         for _ in 0..TRIED {
             let stencil = &self.list[usize::from(number)];
-            if let filled @ Some(_) = stencil.fit(number, text) {
-                return filled;
+            if let Some(filled) = stencil.fit(number, text)
+                && (filled.has_pass() || !stencil.needs_pass)
+            {
+                return Some(filled);
             }
             number = stencil.older?;
         }
@@ -129,6 +133,7 @@ impl Stencils {
         run: &[u8],
         controller: usize,
         gaps: impl Iterator<Item = (usize, usize, Gap)>,
+        needs_pass: bool,
     ) -> Option<Filled> {
         let number = u16::try_from(self.list.len()).ok()?;
         u16::try_from(run.len()).ok()?;
@@ -139,7 +144,8 @@ impl Stencils {
         if !is_apart || usize::from(gaps.first()?.0) <= controller {
             return None;
         }
-        let stencil = Stencil { run: run.into(), gaps, before_pass: Vec::new(), older: None };
+        let stencil =
+            Stencil { run: run.into(), gaps, before_pass: Vec::new(), needs_pass, older: None };
         let filled = stencil.fit(number, run).filter(|filled| filled.len() == run.len())?;
         self.lead_from = controller;
         let older = self.by_lead.insert(self.lead(run)?, number);
@@ -163,7 +169,7 @@ mod tests {
         let gaps = (RUN.match_indices("shop").map(|(at, _)| (at, 4, Gap::Namespace)))
             .chain(RUN.match_indices("web").map(|(at, _)| (at, 3, Gap::Name)));
         let mut stencils = Stencils::new();
-        stencils.remember(RUN.as_bytes(), RUN.find("widget").unwrap(), gaps).unwrap();
+        stencils.remember(RUN.as_bytes(), RUN.find("widget").unwrap(), gaps, false).unwrap();
         stencils.extend(0, br#" id=""#);
         stencils
     }

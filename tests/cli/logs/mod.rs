@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod forms;
+mod frames;
 pub mod history;
 mod kinds;
 mod outcomes;
