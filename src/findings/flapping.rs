@@ -21,8 +21,12 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
     changes.dedup_by(|later, change| {
         later.subject == change.subject && later.value() == change.value()
     });
+    // A test suite may create and delete an object of one name again and again.
+    let deletions = timeline.passes.iter().filter(|pass| pass.has(Marks::DELETED));
+    let deletions: Vec<_> = deletions.map(|pass| pass.start).collect();
+    let life = |change: &Change| deletions.partition_point(|&time| time < change.time);
     let subjects = changes
-        .chunk_by(|a, b| a.subject == b.subject)
+        .chunk_by(|a, b| a.subject == b.subject && life(a) == life(b))
         .filter(|series| !describes_several(series, timeline));
     let episodes: Vec<_> = subjects
         .flat_map(|series| swings(series, limits))

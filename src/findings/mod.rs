@@ -13,12 +13,15 @@ mod pod_status;
 mod restart;
 mod stuck;
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
+use self::noop_loop::{CHANCE_CLUSTER, Tolerated};
 pub(crate) use self::stuck::is_unfinished;
 use crate::kinds::Kind;
 use crate::prefetch::prefetch;
-use crate::report::Finding;
+use crate::report::{Finding, Severity};
 use crate::settings::{Settings, Thresholds};
 use crate::timelines::{Run, TIMELINES, Timeline, fetched};
 
@@ -54,7 +57,7 @@ fn detect_in(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
     let hot = hot_loop::episodes(timeline, limits);
     let mut findings = Vec::new();
     findings.extend(hot_loop::detect(timeline, &hot, limits));
-    findings.extend(noop_loop::detect(timeline, &hot, limits));
+    findings.extend(noop_loop::detect(timeline, &hot, Tolerated::LoneErrors, limits));
     budgets::apply_rate(timeline, limits, &mut findings);
     findings.extend(error_loop::detect(timeline, limits));
     findings.extend(stuck::detect(timeline, limits));
@@ -75,5 +78,33 @@ fn detect_in(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
         findings
             .retain(|finding| finding.kind != Kind::NoopLoop || Some(finding.severity) >= worst);
     }
+    if limits.max_noop_rate.is_none() && timeline.failures().len() > 1 {
+        add_fitful_loop(timeline, &hot, limits, &mut findings);
+    }
     findings
+}
+
+/// In a loop that fails now and then, errors cut the no-ops into pieces and no-ops the errors.
+/// Unless a finding as grave has it, the whole takes the place of those pieces.
+fn add_fitful_loop(
+    timeline: &Timeline,
+    hot: &[Range<usize>],
+    limits: &Thresholds,
+    findings: &mut Vec<Finding>,
+) {
+    let Some(whole) = noop_loop::detect(timeline, hot, Tolerated::AllErrors, limits) else {
+        return;
+    };
+    let is_rival = |other: &Finding| {
+        let overlaps = other.start <= whole.end && whole.start <= other.end;
+        other.kind == Kind::NoopLoop
+            || (overlaps && matches!(other.kind, Kind::ErrorLoop | Kind::ConflictLoop))
+    };
+    let gravest = findings.iter().filter(|other| is_rival(other)).map(|other| other.severity).max();
+    // A short one that is over may have been waiting for the errors to clear.
+    let is_sure = whole.ongoing || whole.count >= (CHANCE_CLUSTER * limits.noop_passes) as u64;
+    if is_sure && whole.severity > gravest.unwrap_or(Severity::Info) {
+        findings.retain(|other| other.kind == Kind::ConflictLoop || !is_rival(other));
+        findings.push(whole);
+    }
 }

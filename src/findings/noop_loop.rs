@@ -15,7 +15,10 @@ use crate::timelines::{Rhythm, Timeline, count_each, median};
 /// A few bursts, however many passes each has, are no loop.
 const FEWEST_BEATS: usize = 4;
 /// So many times the limit is no chance cluster.
-const CHANCE_CLUSTER: usize = 3;
+pub const CHANCE_CLUSTER: usize = 3;
+
+/// Among more errors than this, the no-ops are not the fault.
+const FEWEST_NOOPS_ONE_IN: usize = 3;
 
 pub const HINT: &str = "Find what queues the object: a short RequeueAfter, or a watch with no predicate on something that keeps changing.";
 
@@ -27,8 +30,20 @@ struct Episode {
     severity: Severity,
 }
 
+/// The failed passes that do not end a run of no-ops.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tolerated {
+    LoneErrors,
+    AllErrors,
+}
+
 /// `hot` are the stretches that a hot loop already accounts for.
-pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) -> Option<Finding> {
+pub fn detect(
+    timeline: &Timeline,
+    hot: &[Range<usize>],
+    tolerated: Tolerated,
+    limits: &Thresholds,
+) -> Option<Finding> {
     let passes = &timeline.passes;
     if passes.len() < limits.noop_passes {
         return None;
@@ -39,7 +54,7 @@ pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) ->
         overlapping.map(|hot| hot.end.min(range.end) - hot.start.max(range.start)).sum::<usize>()
     };
     let is_hot = |range: &Range<usize>| 2 * hot_passes(range) >= range.len();
-    let runs = quiet_runs(passes, limits).filter(|run| hot_passes(run) < run.len());
+    let runs = quiet_runs(passes, tolerated, limits).filter(|run| hot_passes(run) < run.len());
     let episodes = runs.flat_map(|run| {
         let whole = run.len();
         let stretches = at_one_pace(passes, run).into_iter().filter(|range| !is_hot(range));
@@ -58,10 +73,11 @@ pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) ->
         }
         None => "at an uneven pace".to_owned(),
     };
-    let what = format!(
-        "{noops} passes in a row changed nothing in {}, {pace}{among}",
-        length(end - start)
-    );
+    let outcome = match tolerated {
+        Tolerated::LoneErrors => "in a row changed nothing".to_owned(),
+        Tolerated::AllErrors => format!("changed nothing and {} more failed", count_errors(run)),
+    };
+    let what = format!("{noops} passes {outcome} in {}, {pace}{among}", length(end - start));
     let (message, hint) = if severity == Severity::Info {
         (
             match timeline.object {
@@ -101,8 +117,12 @@ pub fn detect(timeline: &Timeline, hot: &[Range<usize>], limits: &Thresholds) ->
 }
 
 /// Runs of no-ops. A lone pass that failed, or only logged a line more, does not end one.
-fn quiet_runs(passes: &[Pass], limits: &Thresholds) -> impl Iterator<Item = Range<usize>> {
-    let is_quiet = |at: usize| {
+fn quiet_runs(
+    passes: &[Pass],
+    tolerated: Tolerated,
+    limits: &Thresholds,
+) -> impl Iterator<Item = Range<usize>> {
+    let is_quiet = move |at: usize| {
         let pass = &passes[at];
         let is_lone = || {
             at >= 3
@@ -114,7 +134,7 @@ fn quiet_runs(passes: &[Pass], limits: &Thresholds) -> impl Iterator<Item = Rang
         };
         match pass.outcome {
             Outcome::Noop(_) => true,
-            Outcome::Error => is_lone(),
+            Outcome::Error => tolerated == Tolerated::AllErrors || is_lone(),
             Outcome::Changed => {
                 !pass.has(Marks::WROTE | Marks::NEW_INPUT | Marks::ADVANCED)
                     && is_lone()
@@ -133,6 +153,10 @@ fn quiet_runs(passes: &[Pass], limits: &Thresholds) -> impl Iterator<Item = Rang
         Some(start - usize::from(is_model)..at)
     });
     runs.filter(|run| run.len() >= limits.noop_passes)
+}
+
+fn count_errors(passes: &[Pass]) -> usize {
+    passes.iter().filter(|pass| pass.outcome == Outcome::Error).count()
 }
 
 fn typical_gap(passes: &[Pass]) -> Micros {
@@ -182,7 +206,9 @@ fn episode(
         [run[at].is_noop(), run[at].outcome == Outcome::Noop(Basis::Repeated)]
     });
     let (start, end) = span_of(run);
-    if noops < limits.noop_passes || end - start < micros(limits.noop_span) {
+    if noops < limits.noop_passes.max(run.len() / FEWEST_NOOPS_ONE_IN)
+        || end - start < micros(limits.noop_span)
+    {
         return None;
     }
     let mut gaps = Rhythm::gaps(starts(run));

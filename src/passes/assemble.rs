@@ -207,9 +207,9 @@ impl Assembler {
                     line.marks |= Marks::UNTIMED;
                     line.start = process.stretches.last().map_or(at.time, |stretch| stretch.end);
                 } else if line.has(Marks::STARTUP) {
-                    let subject =
-                        event.subject.map_or(0, |index| batch.subjects[index as usize].key);
-                    process.add_startup(mix(subject, u64::from(line.values)), at);
+                    let subject = event.subject.map_or_default(|at| batch.subjects[at as usize]);
+                    let of_controller = !batch.text(subject.controller).is_empty();
+                    process.add_startup(mix(subject.key, line.values.into()), of_controller, at);
                 } else if line.has(Marks::FAILED | Marks::SHUTDOWN) {
                     let error = batch.failure(event.details).map_or(&[][..], |(_, text)| text);
                     process.add_ending(line, error, at);
@@ -230,6 +230,10 @@ impl Assembler {
     ) -> Option<u32> {
         let has_details = event.details.0 < event.details.1;
         if event.line.has(Marks::ASIDE) && !has_details {
+            let subject =
+                &batch.subjects[event.subject.filter(|_| event.line.verbs != 0)? as usize];
+            let track = self.directory.of_name(subject, stream, batch)?;
+            self.directory.tracks[track as usize].add_event(&event.line);
             return None;
         }
         if let Some(subject) = event.subject.filter(|&at| at as usize >= self.fetched.len()) {

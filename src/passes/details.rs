@@ -23,7 +23,7 @@ impl Interpreter<'_> {
         let (masked, meaning) = &*self.memory.error(error, name, self.profiles);
         let text = self.batch.keep(masked.text.as_bytes());
         self.batch.details.push(Detail::Failure {
-            key: masked.key,
+            keys: masked.keys,
             progress: masked.progress,
             text,
         });
@@ -78,6 +78,9 @@ impl Interpreter<'_> {
         if value.len() > 80 {
             return;
         }
+        // Six members that each go down and up once are no flapping. A part may also be the value.
+        let part = Some(raw(fields.part)).filter(|&part| part != from && part != value);
+        let part = word_hash(part.unwrap_or_default()) as u32;
         if let Some(condition) = fields.condition.filter(|_| {
             is_condition_status(value)
                 || value.eq_ignore_ascii_case(b"true")
@@ -87,12 +90,12 @@ impl Interpreter<'_> {
         } else if fields.to.is_some() {
             let label = key_words(field.key).skip(1).collect::<Vec<_>>().join(&b' ');
             if fields.from.is_some() || !label.is_empty() {
-                self.state(&label, 0, [from, value, reason], fields.from.is_some());
+                self.state(&label, part, [from, value, reason], fields.from.is_some());
             }
         } else {
             // "Scaling up" and "Scaling down" report one value; other lines each report their own.
             let scope = if line.verbs != 0 || line.has(Marks::CHANGED) { 0 } else { line.wording };
-            self.state(field.key, scope, [&[], value, reason], false);
+            self.state(field.key, scope ^ part, [&[], value, reason], false);
         }
     }
 

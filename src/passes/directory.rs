@@ -140,6 +140,15 @@ impl Directory {
         self.by_subject.get(&subject_key(subject, stream)).copied()
     }
 
+    /// The latest track with the subject's namespace and name, whoever its controller is.
+    #[inline(never)]
+    pub fn of_name(&self, subject: &Subject, stream: u32, batch: &Batch) -> Option<u32> {
+        let key = name_key(subject.name_word, stream);
+        let namespace = str::from_utf8(batch.text(subject.namespace)).ok()?;
+        let track = *self.by_name.get(&full_key(key, namespace)).or(self.by_name.get(&key))?;
+        (self.tracks[track as usize].identity.namespace == namespace).then_some(track)
+    }
+
     /// Gives the subject's track, or fetches what it will take to add one. Hash tables take no
     /// hint, but a lookup whose answer is not awaited does as well.
     #[inline]

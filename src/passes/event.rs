@@ -1,5 +1,6 @@
 //! A block's records, reduced to what the passes need.
 
+use super::masked::ErrorKeys;
 use super::naming::Named;
 use super::pass::Pass;
 use crate::profiles::word_hash;
@@ -99,7 +100,7 @@ impl Parts<'_> {
 
 #[derive(Debug)]
 pub enum Detail {
-    Failure { key: u32, progress: u32, text: Span },
+    Failure { keys: ErrorKeys, progress: u32, text: Span },
     State(State),
     Clue(ClueKind, Span),
 }
@@ -199,7 +200,7 @@ impl Batch {
     /// The key and masked text of the event's error.
     pub fn failure(&self, details: (u32, u32)) -> Option<(u32, &[u8])> {
         match self.details(details).first()? {
-            Detail::Failure { key, text, .. } => Some((*key, self.text(*text))),
+            Detail::Failure { keys, text, .. } => Some((keys.exact, self.text(*text))),
             _ => None,
         }
     }

@@ -33,6 +33,8 @@ pub struct Fields<'r, 'a> {
     pub own_object: Slot<'r, 'a>,
     pub name: Slot<'r, 'a>,
     pub object: Slot<'r, 'a>,
+    /// Only after the fields that the parsers may step over, so that all lines read alike.
+    pub part: Slot<'r, 'a>,
     pub error: Slot<'r, 'a>,
     pub condition: Slot<'r, 'a>,
     pub reason: Slot<'r, 'a>,
@@ -186,9 +188,9 @@ impl<'r, 'a> Fields<'r, 'a> {
             }
             self.taken |= bit(key.role);
             if key.role == Role::Pass {
-                self.to_pass = self.run(field, &record.fields[..at]);
+                (self.to_pass, self.part) = (self.run(field, &record.fields[..at]), None);
             } else if bit(key.role) & FRAME != 0 && self.taken & (FRAME | UNFRAMED) == FRAME {
-                self.frame = self.run(field, &record.fields[..at]);
+                (self.frame, self.part) = (self.run(field, &record.fields[..at]), None);
             }
         }
     }
@@ -262,6 +264,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             Role::OwnObject if Named::parse(value).is_some() && self.take(Role::OwnObject) => {
                 return self.own_object = Some(field);
             }
+            Role::Part => self.part = Some(field),
             Role::Object => self.object = self.object.or(Some(field)),
             Role::Condition => first(&mut self.condition, &mut self.taken),
             // A reason that is a sentence about a failure is the error.

@@ -112,9 +112,9 @@ impl<'r, 'a> Fields<'r, 'a> {
         // zap writes a logger's own fields first, so a `name` after `widget=shop/web` is a child's.
         let by_context = || {
             let first = record.fields.first().filter(|_| !replaced && self.name.is_some())?;
-            memory
-                .unmistakable(first.value)
-                .filter(|_| memory.key(first.key, profiles).role == Role::Other)
+            memory.unmistakable(first.value).filter(|_| {
+                matches!(memory.key(first.key, profiles).role, Role::Other | Role::Part)
+            })
         };
         let by_pair = || self.namespace.is_none().then(|| paired(&record.fields))?;
         let by_name = || {
@@ -169,7 +169,9 @@ impl<'r, 'a> Fields<'r, 'a> {
         for (at, field) in record.fields.iter().enumerate() {
             let key = memory.key(field.key, profiles);
             let capital = key.is_capitalised;
-            if !capital && !matches!(key.role, Role::Other | Role::Object | Role::PassNumber) {
+            let is_open =
+                matches!(key.role, Role::Other | Role::Part | Role::Object | Role::PassNumber);
+            if !capital && !is_open {
                 continue;
             }
             let (rank, mut named) = if let Some(named) = memory.unmistakable(field.value) {

@@ -133,7 +133,7 @@ pub fn apply(rules: &RuleSet, candidates: &[usize], text: &[u8]) -> Applied {
         // The most specific rule comes first, and only one may read states out of a line.
         let has_states = captured.as_ref().is_some_and(|captured| !captured.states.is_empty());
         for found in rule.matches(text) {
-            marks |= rule.marks - Marks::GUESS;
+            marks |= rule.marks;
             let captured = captured.get_or_insert_default();
             let group = |name| found.group(name);
             for (slot, name) in [
@@ -153,13 +153,14 @@ pub fn apply(rules: &RuleSet, candidates: &[usize], text: &[u8]) -> Applied {
             ] {
                 *part = if part.is_empty() { group(name) } else { part };
             }
-            let guessed = rule.marks.contains(Marks::GUESS);
+            let guessed = rule.guesses;
             if !named.name.is_empty()
                 && captured.object.as_ref().is_none_or(|known| known.guessed && !guessed)
             {
                 captured.object = Some(OwnedName::new(named, guessed));
             }
-            if !named.name.is_empty() && rule.marks.is_empty() && found.range().start == 0 {
+            let only_names = rule.marks.is_empty() && !guessed;
+            if !named.name.is_empty() && only_names && found.range().start == 0 {
                 prefix = found.range().end;
             }
             if !group(Group::Value).is_empty() && !has_states {
@@ -211,7 +212,7 @@ pub fn classify_key(key: &[u8], profiles: &Profiles) -> Key {
         }
         _ if matches!(profiles.role(last), Some(Role::Digest | Role::Generation)) => Role::Digest,
         _ if key.to_ascii_lowercase().ends_with(b"resourceversion") => Role::Version,
-        Some(role @ (Role::From | Role::To)) => role,
+        Some(role @ (Role::From | Role::To)) if !last.eq_ignore_ascii_case(b"message") => role,
         _ if whole.has(Class::Wrote) => Role::Switch,
         _ if ending.any(&[Class::State, Class::Progress])
             || profiles.classes_of(first).has(Class::Progress) =>
@@ -225,7 +226,7 @@ pub fn classify_key(key: &[u8], profiles: &Profiles) -> Key {
         && key.iter().all(u8::is_ascii_alphanumeric)
         && !is_name
         && !last.eq_ignore_ascii_case(b"id")
-        && profiles.role(key).is_none();
+        && profiles.role(key).is_none_or(|role| role == Role::Part);
     Key {
         hash: xxh3_64(key) as u32,
         role,

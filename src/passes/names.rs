@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::naming::{Places, traits};
 use super::recall::recall;
 use super::tokens::{Sort, is_in_token, is_quoted, shape, tokens};
-use super::wording::{mix, value_of_name};
+use super::wording::{mix, speaks_of_bytes, value_of_name};
 use crate::profiles::{Profiles, zeroed};
 use crate::records::text::{fingerprint, position};
 
@@ -121,7 +121,8 @@ fn examine(run: &[u8], pieces: &AhoCorasick, profiles: &Profiles) -> Option<Fact
         let at_edge = [found.start() <= 1, found.end() + 1 >= alone.len()].map(u64::from);
         found.pattern().as_u64() << 2 | at_edge[0] << 1 | at_edge[1]
     });
-    let own = [is_id.into(), value_of_name(token.text).is_some().into(), naming];
+    let own = [is_id, value_of_name(token.text).is_some(), speaks_of_bytes(token.text)];
+    let own = own.map(u64::from).into_iter().chain([naming]);
     let class = literals.chain(own).fold(fingerprint(&run[token.text.len()..]), mix);
     Some(Facts { class, value: 0, len: token.text.len() as u16, parts })
 }

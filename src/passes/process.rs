@@ -24,14 +24,43 @@ pub struct Stretch {
     pub first: Quote,
     /// A second start-up in the same file began it.
     pub restarted: bool,
-    /// The start-up lines that it has, and when.
-    pub startups: Vec<(u64, Micros)>,
+    pub startups: Vec<Startup>,
     pub last_error: Option<Quote>,
     /// That error, masked.
     pub last_error_text: String,
     /// The first line of its shutdown, or its panic.
     pub shutdown: Option<Quote>,
     pub crashed: bool,
+}
+
+/// A start-up line.
+#[derive(Clone, Copy, Debug)]
+pub struct Startup {
+    /// Equal for the lines that say the same of the same controller.
+    identity: u64,
+    time: Micros,
+    of_controller: bool,
+}
+
+impl Stretch {
+    /// When it had this start-up line before, if the repeat shows a new run. A process that tells
+    /// of its own start may also start a controller again as it goes on. `since` are the
+    /// start-up lines of later stretches.
+    fn repeated_by(&self, startup: &Startup, since: &[Startup]) -> Option<Micros> {
+        let at = self.startups.iter().position(|known| known.identity == startup.identity)?;
+        let has_own = |lines: &[Startup]| lines.iter().any(|line| !line.of_controller);
+        let (before, after) = self.startups.split_at(at);
+        let goes_on =
+            startup.of_controller && has_own(before) && !has_own(after) && !has_own(since);
+        (!goes_on).then_some(after[0].time)
+    }
+
+    /// Whether it starts up as an `earlier` stretch did.
+    pub fn starts_like(&self, earlier: &Self) -> bool {
+        self.startups.iter().any(|startup| {
+            earlier.repeated_by(startup, &self.startups).is_some_and(|time| time < startup.time)
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -145,9 +174,10 @@ impl Process {
     }
 
     /// A start-up line that the same controller has logged before begins a new run of the process.
-    pub fn add_startup(&mut self, identity: u64, at: &Line<'_>) {
+    pub fn add_startup(&mut self, identity: u64, of_controller: bool, at: &Line<'_>) {
+        let startup = Startup { identity, time: at.time, of_controller };
         let Some(stretch) = self.stretches.last_mut() else { return };
-        if let Some(&(_, before)) = stretch.startups.iter().find(|(known, _)| *known == identity) {
+        if let Some(before) = stretch.repeated_by(&startup, &[]) {
             let went_down = [&stretch.last_error, &stretch.shutdown]
                 .into_iter()
                 .flatten()
@@ -170,7 +200,7 @@ impl Process {
         if let Some(stretch) =
             self.stretches.last_mut().filter(|stretch| stretch.startups.len() < 256)
         {
-            stretch.startups.push((identity, at.time));
+            stretch.startups.push(startup);
         }
     }
 

@@ -85,18 +85,21 @@ impl Segmenter {
             lines.sort_by_key(|line| line.start);
         }
         // The log's last few lines, or the middle of a long pass, may well have no start.
-        let is_within_pass = lines.len() < WINDOW
-            || self.open.is_some_and(|open| {
-                open.has(Marks::START)
+        let may_go_on = |first: Marks| {
+            self.open.is_some_and(|open| {
+                open.has(first)
                     && !open.has(Marks::END)
                     && lines.iter().all(|line| line.start - open.start <= LONGEST_PASS)
-            });
+            })
+        };
+        let is_within_pass = lines.len() < WINDOW || may_go_on(Marks::START);
+        let still_used = self.opener.is_some_and(|opener| {
+            lines.iter().any(|line| line.wording == opener.template)
+                || (opener.declared && may_go_on(Marks::OPENING))
+        });
         self.has_starts =
             (self.has_starts && is_within_pass) || lines.iter().any(|line| line.has(Marks::START));
         self.has_ends = lines.iter().any(|line| line.has(Marks::END));
-        let still_used = self
-            .opener
-            .is_some_and(|opener| lines.iter().any(|line| line.wording == opener.template));
         if !self.has_starts && !still_used {
             self.opener = learn_opener(&lines);
         }

@@ -89,10 +89,10 @@ pub fn tokens(text: &[u8]) -> impl Iterator<Item = Token<'_>> {
 }
 
 #[inline(always)]
-pub fn whole_number(digits: &[u8]) -> u32 {
+pub fn whole_number(digits: &[u8]) -> i64 {
     digits
         .iter()
-        .fold(0, |sum: u32, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit & 0xf)))
+        .fold(0, |sum: i64, digit| sum.wrapping_mul(10).wrapping_add(i64::from(digit & 0xf)))
 }
 
 /// A fingerprint in which all digits are alike, but for the zeros that a number may start with.
@@ -146,7 +146,7 @@ fn with_digits(token: &[u8], has_letters: bool) -> Sort {
         };
     }
     let is_duration = token.iter().all(is_in_duration);
-    let is_time = token.get(4) == Some(&b'-') && count(b':') >= 2;
+    let is_time = matches!(token, [_, _, _, _, b'-', ..] | [_, _, b':', ..]) && count(b':') >= 2;
     let is_hex = |b: &u8| b.is_ascii_hexdigit() || matches!(b, b'-' | b':');
     if (token[0].is_ascii_digit() && (is_duration || is_time))
         || token.starts_with(b"0x")

@@ -1,20 +1,19 @@
 //! All that one source says of one object.
 
 use compact_str::CompactString;
-use smallvec::SmallVec;
 
 use super::changes::Changes;
 use super::event::{Batch, ClueKind, Detail};
+use super::masked::ErrorKeys;
 use super::pass::Pass;
 use super::quotes::{self, Line, Quote, Topic, is_due};
 use super::segment::{PAUSE, Segmenter};
+use super::streaks::Streaks;
 use crate::lists::push_lean;
 use crate::profiles::Marks;
 use crate::records::text::lossy;
 use crate::records::{Micros, SECOND};
 
-/// Errors further apart than this are never one loop.
-pub const LONGEST_RETRY: Micros = 1800 * SECOND;
 /// The key under which conflicts are quoted, whatever their text.
 pub const CONFLICT_KEY: u32 = 0;
 /// A line can join only this many of its track's latest passes.
@@ -59,8 +58,9 @@ pub struct Identity {
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
     pub failures: Vec<Failure>,
-    /// For the latest errors: key, time and repeats.
-    streaks: SmallVec<(u32, Micros, u32), 2>,
+    streaks: Streaks,
+    /// What its latest events said.
+    events: [u32; 8],
     pub changes: Changes,
     /// Of each kind the latest few, the latest last.
     pub clues: Vec<Clue>,
@@ -172,7 +172,11 @@ impl Track {
         for detail in details {
             let extras = self.extras.get_or_insert_default();
             match *detail {
-                Detail::Failure { key, progress, text } if line.is_timed() => {
+                Detail::Failure { mut keys, progress, text } if line.is_timed() => {
+                    if line.has(Marks::CONFLICT) {
+                        keys = ErrorKeys { exact: CONFLICT_KEY, gist: CONFLICT_KEY };
+                    }
+                    let (key, repeats) = extras.streaks.count(keys, line);
                     let failure = Failure {
                         time: line.start,
                         key,
@@ -181,8 +185,6 @@ impl Track {
                         template: line.last_template,
                     };
                     push_lean(&mut extras.failures, failure);
-                    let key = if line.has(Marks::CONFLICT) { CONFLICT_KEY } else { key };
-                    let repeats = extras.count_repeat(key, line.start);
                     if is_due(repeats, 3) {
                         quotes::keep(
                             &mut self.quotes,
@@ -211,6 +213,21 @@ impl Track {
                 Detail::Clue(kind, text) => extras.add_clue(kind, batch.text(text)),
                 _ => {}
             }
+        }
+    }
+
+    /// An event that reports a write belongs to no pass. But if it is news, as `Created pod web-2`
+    /// is after `Created pod web-1`, the pass that it came with has changed something.
+    pub fn add_event(&mut self, line: &Pass) {
+        let events = &mut self.extras.get_or_insert_default().events;
+        if events.contains(&line.values) {
+            return;
+        }
+        let is_news = events[0] != 0;
+        events.rotate_right(1);
+        events[0] = line.values;
+        if is_news && (line.start - self.rhythm.last_line).abs() <= PAUSE {
+            self.mark_changed(0);
         }
     }
 
@@ -258,21 +275,6 @@ impl Extras {
         self.changes.list.append(&mut more.changes.list);
         self.clues.append(&mut more.clues);
         self.story.append(&mut more.story);
-    }
-
-    fn count_repeat(&mut self, key: u32, time: Micros) -> u32 {
-        let known = self
-            .streaks
-            .iter()
-            .position(|streak| streak.0 == key)
-            .map(|at| self.streaks.remove(at));
-        let repeats = known
-            .filter(|streak| time - streak.1 <= LONGEST_RETRY)
-            .map_or(0, |streak| streak.2)
-            .saturating_add(1);
-        self.streaks.truncate(15);
-        self.streaks.insert(0, (key, time, repeats));
-        repeats
     }
 
     fn add_clue(&mut self, kind: ClueKind, text: &[u8]) {

@@ -7,11 +7,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::tokens::{Sort, Token, parts, tokens, whole_number};
 use crate::profiles::{Classes, Marks, Profiles, WordClass as Class, word_hash};
-use crate::records::text::lossy;
 
 /// Dumps of whole objects are compared by their beginning.
 pub const LONGEST_TEXT: usize = 4096;
-const LONGEST_ERROR: usize = 600;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wording {
@@ -46,15 +44,19 @@ fn word_bits(word: u64) -> u64 {
     1 << (word & 63) | 1 << (word >> 6 & 63)
 }
 
-struct Classified<'a> {
-    token: Token<'a>,
-    hash: u64,
+pub struct Classified<'a> {
+    pub token: Token<'a>,
+    pub hash: u64,
     classes: Classes,
 }
 
 /// `name` is the object's own, which is a value even where it looks like a word.
 #[inline(always)]
-fn classify<'a>(text: &'a [u8], name: &[u8], profiles: &Profiles) -> SmallVec<Classified<'a>, 16> {
+pub fn classify<'a>(
+    text: &'a [u8],
+    name: &[u8],
+    profiles: &Profiles,
+) -> SmallVec<Classified<'a>, 16> {
     let classified = tokens(&text[..text.len().min(LONGEST_TEXT)]).map(|mut token| {
         if token.text == name {
             token.sort = Sort::Name;
@@ -67,7 +69,7 @@ fn classify<'a>(text: &'a [u8], name: &[u8], profiles: &Profiles) -> SmallVec<Cl
     classified.collect()
 }
 
-enum Figure {
+pub enum Figure {
     Noise,
     Input,
     Progress,
@@ -75,7 +77,7 @@ enum Figure {
 }
 
 /// What the number or ID at `at` stands for, by the words beside it.
-fn figure(list: &[Classified<'_>], at: usize) -> Figure {
+pub fn figure(list: &[Classified<'_>], at: usize) -> Figure {
     let classes = |at: Option<usize>| {
         at.and_then(|at| list.get(at)).map_or(Classes::default(), |c| c.classes)
     };
@@ -96,6 +98,17 @@ fn figure(list: &[Classified<'_>], at: usize) -> Figure {
     } else {
         Figure::Other
     }
+}
+
+/// A number of ten digits or more is a time or an ID, unless it counts bytes.
+fn is_size(list: &[Classified<'_>], at: usize) -> bool {
+    let mut around = list[at.saturating_sub(1)..].iter().take(3);
+    list[at].token.text.iter().all(u8::is_ascii_digit)
+        && around.any(|other| speaks_of_bytes(other.token.text))
+}
+
+pub fn speaks_of_bytes(token: &[u8]) -> bool {
+    token.starts_with(b"bytes") || token.ends_with(b"Bytes")
 }
 
 /// What a text says whatever its digits are, and where the tokens with digits stand.
@@ -178,6 +191,7 @@ impl Form {
                     continue;
                 }
                 (Sort::Name, _) => Sense::Name,
+                (Sort::Volatile, Figure::Other) if is_size(&list, at) => Sense::Number,
                 (Sort::Volatile, _) | (_, Figure::Noise) => continue,
                 (Sort::Number(_), Figure::Other) => Sense::Number,
                 _ => Sense::Progress,
@@ -336,101 +350,9 @@ fn between_ids(name: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// An error, with IDs, addresses, ports, durations and the object's name masked.
-#[derive(Clone, Debug, Default)]
-pub struct MaskedError {
-    pub key: u32,
-    pub progress: u32,
-    pub text: String,
-}
-
-impl MaskedError {
-    pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
-        let text = &text[..text.len().min(2 * LONGEST_ERROR)];
-        let list = classify(text, name, profiles);
-        let mut masked = Vec::with_capacity(text.len());
-        let (mut key, mut progress, mut copied) = (0, 0, 0);
-        for (at, Classified { token, hash, .. }) in
-            list.iter().enumerate().take_while(|(at, _)| *at < 80)
-        {
-            masked.extend_from_slice(&text[copied..token.start]);
-            copied = token.start + token.text.len();
-            let from = masked.len();
-            match (token.sort, figure(&list, at)) {
-                (Sort::Word, _) => masked.extend_from_slice(token.text),
-                (Sort::Name, _) => mask_name(token.text, name, &mut masked),
-                (Sort::Number(_) | Sort::Share, Figure::Progress) => {
-                    progress = mix(progress, *hash);
-                    masked.push(b'*');
-                }
-                // HTTP statuses tell errors apart, and a reader needs them.
-                (Sort::Number(400.0..600.0), Figure::Other) => {
-                    masked.extend_from_slice(token.text);
-                    continue;
-                }
-                _ => masked.push(b'*'),
-            }
-            key = mix(key, word_hash(&masked[from..]));
-        }
-        if list.len() <= 80 {
-            masked.extend_from_slice(&text[copied..]);
-        }
-        masked.truncate(LONGEST_ERROR);
-        masked.iter_mut().filter(|byte| byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
-        Self { key: key as u32, progress: progress as u32, text: lossy(masked.trim_ascii()) }
-    }
-}
-
-fn mask_name(token: &[u8], name: &[u8], out: &mut Vec<u8>) {
-    let is_boundary = |at: Option<usize>| {
-        at.and_then(|at| token.get(at)).is_none_or(|b| !b.is_ascii_alphanumeric())
-    };
-    let own = (!name.is_empty() && token.len() >= name.len())
-        .then(|| {
-            (0..=token.len() - name.len()).find(|&at| {
-                is_boundary(at.checked_sub(1))
-                    && token[at..].starts_with(name)
-                    && is_boundary(Some(at + name.len()))
-            })
-        })
-        .flatten();
-    let mut mask = |text: &[u8], then: &[u8]| {
-        for (part, is_id) in parts(text, true) {
-            out.extend_from_slice(if is_id { b"*" } else { part });
-        }
-        out.extend_from_slice(then);
-    };
-    match own {
-        Some(at) => {
-            mask(&token[..at], b"<name>");
-            mask(&token[at + name.len()..], b"");
-        }
-        None => mask(token, b""),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn errors_are_the_same_once_what_varies_is_masked() {
-        let profiles = Profiles::default();
-        let masked =
-            |text: &str, name: &str| MaskedError::of(text.as_bytes(), name.as_bytes(), &profiles);
-        let one = masked(
-            "read udp 10.1.0.2:4358->10.0.0.10:53 for pod web-x7k2m after 1.5s (attempt 3)",
-            "web",
-        );
-        let other = masked(
-            "read udp 10.1.0.9:51001->10.0.0.10:53 for pod api-bcdfg after 20ms (attempt 4)",
-            "api",
-        );
-        assert_eq!(one.text, "read udp *->* for pod <name>-* after * (attempt *)");
-        assert_eq!((one.key, one.progress), (other.key, other.progress));
-        assert_ne!(one.key, masked("no such host", "web").key);
-        assert_ne!(masked("1/5 ready", "").progress, masked("2/5 ready", "").progress);
-    }
 
     #[test]
     fn a_name_keeps_its_value_while_only_its_ids_change() {

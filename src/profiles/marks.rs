@@ -30,8 +30,8 @@ bitflags::bitflags! {
         const NOT_FAILED = 1 << 14;
         const STARTUP = 1 << 15;
         const SHUTDOWN = 1 << 16;
-        /// The object that the rule captures counts only if the line names no other.
-        const GUESS = 1 << 17;
+        /// The object's life ends, so that what follows under its name is another's.
+        const DELETED = 1 << 17;
         /// The logger's name is not that of a controller.
         const ANONYMOUS = 1 << 18;
         /// Reads like the first line of a pass.

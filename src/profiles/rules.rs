@@ -62,6 +62,8 @@ const MOST_MATCHES: usize = 16;
 
 pub struct Rule {
     pub marks: Marks,
+    /// The object that it captures counts only if the line names no other.
+    pub guesses: bool,
     unless: Vec<Finder<'static>>,
     pattern: Option<String>,
     /// Compiled on first use: most logs need only a few.
@@ -207,10 +209,12 @@ impl RuleSet {
                 .or_default()
                 .push((literal, index, whole));
         }
+        let guesses = rule.means.contains(&schema::Meaning::Guess);
         let marks = rule.means.into_iter().map(Marks::from).collect();
         let pattern = rule.pattern.map(toml::Spanned::into_inner);
         self.rules.push(Rule {
             marks,
+            guesses,
             unless: lower(rule.unless).map(finder).collect(),
             pattern,
             regex: OnceLock::new(),

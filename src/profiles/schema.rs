@@ -44,6 +44,8 @@ pub enum Role {
     Name,
     OwnObject,
     Object,
+    /// One of the object's several parts, each of which has states of its own.
+    Part,
     Generation,
     Version,
     Error,
@@ -100,7 +102,7 @@ pub struct Rule {
     pub means: Vec<Meaning>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Meaning {
     Start,
@@ -114,6 +116,7 @@ pub enum Meaning {
     Unchanged,
     Neutral,
     Gone,
+    Deleted,
     Error,
     Conflict,
     GaveUp,
@@ -139,6 +142,7 @@ impl From<Meaning> for Marks {
             Meaning::Unchanged => Self::UNCHANGED,
             Meaning::Neutral => Self::NEUTRAL,
             Meaning::Gone => Self::GONE,
+            Meaning::Deleted => Self::DELETED | Self::GONE,
             Meaning::Error => Self::FAILED,
             Meaning::Conflict => Self::CONFLICT,
             Meaning::GaveUp => Self::GAVE_UP,
@@ -146,7 +150,7 @@ impl From<Meaning> for Marks {
             Meaning::Ok => Self::NOT_FAILED,
             Meaning::Startup => Self::STARTUP,
             Meaning::Shutdown => Self::SHUTDOWN,
-            Meaning::Guess => Self::GUESS,
+            Meaning::Guess => Self::empty(),
             Meaning::Anonymous => Self::ANONYMOUS,
         }
     }

@@ -33,12 +33,9 @@ pub fn lives(files: &[(Life, Process)]) -> Vec<Lifetime<'_>> {
             life
         };
         let starts_again = |earlier: &Lifetime<'_>| {
-            let seen = |marker: &(u64, Micros)| {
-                earlier.first.startups.iter().any(|known| known.0 == marker.0 && known.1 < marker.1)
-            };
             stretch.restarted
                 || earlier.life != life
-                || (stretch.start >= earlier.end && stretch.startups.iter().any(seen))
+                || (stretch.start >= earlier.end && stretch.starts_like(earlier.first))
         };
         match lives.last_mut().filter(|earlier| !starts_again(earlier)) {
             Some(earlier) if stretch.end >= earlier.end => {

@@ -6,13 +6,14 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::masked::MaskedError;
 use super::meaning::{Applied, Captured, Key, Meaning, apply_all, classify_key, read, read_about};
 use super::names::Names;
 use super::naming::{self, FARTHEST_PLACE, Named, Places};
 use super::recall::{REMEMBERED, recall, remember};
 use super::sentence::Sentence;
 use super::tokens::shape;
-use super::wording::{Form, LONGEST_TEXT, MaskedError, Wording, mix};
+use super::wording::{Form, LONGEST_TEXT, Wording, mix};
 use crate::profiles::{Marks, Profiles};
 use crate::records::text::{contains, fingerprint, position};
 use crate::records::{Shape, Value};

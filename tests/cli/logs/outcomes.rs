@@ -160,3 +160,37 @@ fn the_errors_of_one_short_pass_are_no_loop() {
     });
     assert_eq!(alarms(&scan(log)), [""; 0]);
 }
+
+#[test]
+fn bytes_count_on_past_ten_digits() {
+    assert_eq!(noops(|turn| format!("Sent {} bytes", turn * 700_000_000)), 0);
+    assert_eq!(noops(|turn| format!("totalBytes=40000000000 bytesDone={turn}000000000")), 0);
+    assert_eq!(noops(|turn| format!("Lease taken {}", 1_741_082_400 + turn * 1000)), 19);
+}
+
+#[test]
+fn an_event_that_is_news_proves_a_change() {
+    let noops_with = |child: fn(usize) -> usize| {
+        let with_event = |(turn, line): (usize, &str)| {
+            let event = serde_json::json!({
+                "level": "debug",
+                "ts": (START + turn as i64 * 10_000 + 2) as f64 / 1e3,
+                "logger": "events",
+                "msg": format!("Created Pod web-{}", child(turn)),
+                "object": {"kind": "Gadget", "namespace": "shop", "name": "web"},
+            });
+            format!("{line}\n{event}\n")
+        };
+        let log = log_of(10_000, |_| "Checking".into());
+        counts(&scan(log.lines().enumerate().map(with_event).collect::<String>()), "web")
+    };
+    assert_eq!(noops_with(|turn| turn), (20, 0));
+    assert_eq!(noops_with(|_| 0), (20, 19));
+}
+
+#[test]
+fn a_word_for_failure_that_names_a_thing_is_no_error() {
+    for message in ["Failed pods: []", "Error pages are in place", "Failure policy is Ignore"] {
+        assert_eq!(noops(|_| message.into()), 19, "{message}");
+    }
+}

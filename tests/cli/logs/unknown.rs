@@ -103,3 +103,22 @@ fn a_loop_stands_out_among_thousands_of_objects_that_share_their_sentences() {
     assert_eq!((report.summary.objects, counts(&report, "web-app")), (9001, (30, 30)));
     assert!(one.stdout == many.stdout);
 }
+
+#[test]
+fn a_pass_that_waits_in_many_lines_is_one_pass() {
+    for (passes, waits) in [(3, 40), (4, 25), (8, 25), (2, 120)] {
+        let pass = |turn: i32| {
+            let step = move |at: i32| {
+                let message = match at {
+                    0 => "Reconciling shop/web",
+                    _ if at <= waits => "Waiting for the pods of shop/web",
+                    _ => "Finished reconciling shop/web",
+                };
+                (f64::from(600 * turn + 2 * at), message.to_owned())
+            };
+            (0..waits + 2).map(step)
+        };
+        let report = scan(log_of((0..passes).flat_map(pass)));
+        assert_eq!((alarms(&report), counts(&report, "web").0), (vec![], passes as u64), "{waits}");
+    }
+}

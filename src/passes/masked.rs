@@ -1,0 +1,148 @@
+//! An error without what varies from one occurrence to the next.
+
+use super::tokens::{Sort, parts};
+use super::wording::{Classified, Figure, classify, figure, mix};
+use crate::profiles::{Profiles, word_hash};
+use crate::records::text::lossy;
+
+const LONGEST_ERROR: usize = 600;
+/// In a shorter token, words that run together cannot be told from chance.
+const SHORTEST_RANDOM: usize = 24;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ErrorKeys {
+    /// Equal for errors that are the same once masked.
+    pub exact: u32,
+    /// Equal for errors with the same plain words in any order, whatever else they name.
+    pub gist: u32,
+}
+
+/// An error, with IDs, addresses, ports, durations and the object's name masked.
+#[derive(Clone, Debug, Default)]
+pub struct MaskedError {
+    pub keys: ErrorKeys,
+    pub progress: u32,
+    pub text: String,
+}
+
+impl MaskedError {
+    pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
+        let text = &text[..text.len().min(2 * LONGEST_ERROR)];
+        let list = classify(text, name, profiles);
+        let mut masked = Vec::with_capacity(text.len());
+        let (mut exact, mut gist, mut progress, mut copied) = (0, 0, 0, 0);
+        for (at, Classified { token, hash, .. }) in
+            list.iter().enumerate().take_while(|(at, _)| *at < 80)
+        {
+            masked.extend_from_slice(&text[copied..token.start]);
+            copied = token.start + token.text.len();
+            let from = masked.len();
+            match (token.sort, figure(&list, at)) {
+                _ if is_random(token.text) => masked.push(b'*'),
+                (Sort::Word, _) => masked.extend_from_slice(token.text),
+                (Sort::Name, _) => mask_name(token.text, name, &mut masked),
+                (Sort::Number(_) | Sort::Share, Figure::Progress) => {
+                    progress = mix(progress, *hash);
+                    masked.push(b'*');
+                }
+                // HTTP statuses tell errors apart, and a reader needs them.
+                (Sort::Number(400.0..600.0), Figure::Other) => {
+                    masked.extend_from_slice(token.text);
+                    continue;
+                }
+                _ => masked.push(b'*'),
+            }
+            exact = mix(exact, word_hash(&masked[from..]));
+            gist = gist_of(&masked[from..], token.sort).wrapping_add(gist);
+        }
+        if list.len() <= 80 {
+            masked.extend_from_slice(&text[copied..]);
+        }
+        masked.truncate(LONGEST_ERROR);
+        masked.iter_mut().filter(|byte| byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
+        let keys = ErrorKeys { exact: exact as u32, gist: gist as u32 };
+        Self { keys, progress: progress as u32, text: lossy(masked.trim_ascii()) }
+    }
+}
+
+fn mask_name(token: &[u8], name: &[u8], out: &mut Vec<u8>) {
+    let is_boundary = |at: Option<usize>| {
+        at.and_then(|at| token.get(at)).is_none_or(|b| !b.is_ascii_alphanumeric())
+    };
+    let own = (!name.is_empty() && token.len() >= name.len())
+        .then(|| {
+            (0..=token.len() - name.len()).find(|&at| {
+                is_boundary(at.checked_sub(1))
+                    && token[at..].starts_with(name)
+                    && is_boundary(Some(at + name.len()))
+            })
+        })
+        .flatten();
+    let mut mask = |text: &[u8], then: &[u8]| {
+        for (part, is_id) in parts(text, true) {
+            out.extend_from_slice(if is_id { b"*" } else { part });
+        }
+        out.extend_from_slice(then);
+    };
+    match own {
+        Some(at) => {
+            mask(&token[..at], b"<name>");
+            mask(&token[at + name.len()..], b"");
+        }
+        None => mask(token, b""),
+    }
+}
+
+/// What a token adds to the gist. `web-2` after `web-1` is a rollout that moves on.
+fn gist_of(masked: &[u8], sort: Sort) -> u64 {
+    let last = masked.rsplit(|&byte| byte == b'-').next().unwrap_or_default();
+    match sort {
+        Sort::Word if masked != b"*" && !masked[1..].iter().any(u8::is_ascii_uppercase) => {
+            word_hash(masked)
+        }
+        Sort::Name if last.iter().all(u8::is_ascii_digit) => word_hash(last),
+        _ => 0,
+    }
+}
+
+/// Base64 and the like go from capitals to small letters and digits far more often than words do.
+fn is_random(token: &[u8]) -> bool {
+    let class = |byte: u8| [byte.is_ascii_uppercase(), byte.is_ascii_lowercase()];
+    let switches = token.array_windows().filter(|&&[one, next]| {
+        class(one) != class(next) && one.is_ascii_alphanumeric() && next.is_ascii_alphanumeric()
+    });
+    token.len() >= SHORTEST_RANDOM
+        && token.iter().any(u8::is_ascii_uppercase)
+        && 20 * switches.count() >= 9 * token.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_are_the_same_once_what_varies_is_masked() {
+        let profiles = Profiles::default();
+        let masked =
+            |text: &str, name: &str| MaskedError::of(text.as_bytes(), name.as_bytes(), &profiles);
+        let one = masked(
+            "read udp 10.1.0.2:4358->10.0.0.10:53 for pod web-x7k2m after 1.5s (attempt 3)",
+            "web",
+        );
+        let other = masked(
+            "read udp 10.1.0.9:51001->10.0.0.10:53 for pod api-bcdfg after 20ms (attempt 4)",
+            "api",
+        );
+        assert_eq!(one.text, "read udp *->* for pod <name>-* after * (attempt *)");
+        assert_eq!((one.keys, one.progress), (other.keys, other.progress));
+        assert_ne!(one.keys.gist, masked("no such host", "web").keys.gist);
+        assert_ne!(masked("1/5 ready", "").progress, masked("2/5 ready", "").progress);
+    }
+
+    #[test]
+    fn a_clock_and_a_random_token_are_masked_but_no_code() {
+        let text = "InvalidSubnetID.NotFoundInThisVPC at 10:00:31Z: q7Zp/Kd2+wXy9RbT0aLm4nVe8UcJ=";
+        let masked = MaskedError::of(text.as_bytes(), b"", &Profiles::default());
+        assert_eq!(masked.text, "InvalidSubnetID.NotFoundInThisVPC at *: *=");
+    }
+}

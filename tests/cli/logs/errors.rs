@@ -1,0 +1,81 @@
+//! Errors that are worded differently each time, or come only now and then.
+
+use fastrand::Rng;
+use hotloop::report::{Report, Severity};
+
+use super::history::{Line, START};
+use super::syntaxes::zap_json;
+use crate::support::{alarms, scan};
+
+/// Thirty passes of `web`, 10 s apart, each with its errors or else up to date.
+fn report_of(mut errors: impl FnMut(i64) -> Vec<String>) -> Report {
+    let mut log = String::new();
+    for turn in 0..30 {
+        let line = |message: &str, error| Line {
+            millis: START + turn * 10_000,
+            name: "web".into(),
+            id: format!("id-{turn}"),
+            message: message.into(),
+            error,
+            ..Line::default()
+        };
+        let errors = errors(turn);
+        let quiet = errors.is_empty().then(|| line("Service is up to date", None));
+        let failed = errors.into_iter().map(|error| line("Step failed", Some(error)));
+        log.extend(failed.chain(quiet).map(|line| zap_json(&line) + "\n"));
+    }
+    scan(log)
+}
+
+#[test]
+fn an_error_is_the_same_whatever_token_or_order_varies() {
+    fn token(rng: &mut Rng, len: usize) -> String {
+        (0..len).map(|_| rng.alphanumeric()).collect()
+    }
+    let wordings: [fn(&mut Rng) -> String; 5] = [
+        |rng| format!("login refused. Timestamp: 2025-03-04 10:00:{}Z", rng.u8(10..60)),
+        |rng| format!("denied, HostID: {}+{}/{}=", token(rng, 9), token(rng, 40), token(rng, 3)),
+        |rng| format!("cannot write /tmp/tmp.{}/config: read-only", token(rng, 10)),
+        |rng| format!("cannot write /tmp/chart_{}: read-only", token(rng, 6).to_lowercase()),
+        |rng| {
+            let mut keys = ["user", "password", "host", "database", "schema", "region"];
+            rng.shuffle(&mut keys);
+            format!("missing keys: [{}]", keys.join(" "))
+        },
+    ];
+    for wording in wordings {
+        let rng = &mut Rng::with_seed(1);
+        let report = report_of(|_| vec![wording(rng)]);
+        assert_eq!(alarms(&report), ["error-loop web"], "{}", wording(rng));
+        // By chance, a token may read like words.
+        assert!(report.findings[0].count >= 29, "{}", wording(rng));
+    }
+}
+
+#[test]
+fn errors_about_one_replica_after_another_are_progress() {
+    let report = report_of(|turn| vec![format!("pod api-{turn} is not ready")]);
+    assert_eq!(alarms(&report), [""; 0]);
+}
+
+#[test]
+fn errors_that_each_repeat_stay_apart() {
+    let code = |turn| if turn < 15 { "AccessDenied" } else { "NoSuchBucket" };
+    let in_turn = report_of(|turn| vec![format!("upload: {}", code(turn))]);
+    assert!(in_turn.findings[0].message.contains("2 causes in turn"));
+    let together = report_of(|_| ["a", "b", "c"].map(|it| format!("no secret {it}-tls")).into());
+    assert_eq!(together.findings[0].count, 30);
+}
+
+#[test]
+fn a_loop_that_fails_now_and_then_is_one_error() {
+    for (seed, percent) in (0..24).zip([10, 25, 33, 50].into_iter().cycle()) {
+        let mut rng = Rng::with_seed(seed);
+        let report = report_of(|_| Vec::from_iter((rng.u8(..100) < percent).then(|| "EOF".into())));
+        let worst = report.findings.first().map(|finding| (finding.severity, finding.ongoing));
+        assert_eq!(worst, Some((Severity::Error, true)), "seed {seed}");
+    }
+    let report = report_of(|turn| Vec::from_iter((turn % 3 == 0).then(|| "EOF".into())));
+    assert_eq!(alarms(&report), ["noop-loop web"]);
+    assert!(report.findings[0].message.starts_with("20 passes changed nothing and 10 more failed"));
+}
