@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use branches::{likely, unlikely};
 use indexmap::IndexMap;
 
 use super::clock::Clock;
@@ -193,17 +194,15 @@ impl Assembler {
         at: &Line<'_>,
     ) -> Option<u32> {
         let process = &mut self.streams[stream as usize].process;
+        let is_in_scope = self.scope.times.contains(&at.time);
         match event.sort {
-            Sort::Section => self.section = stream,
-            _ if !self.scope.times.contains(&at.time) => {}
-            Sort::Crash => process.add_crash(at),
-            Sort::Record => {
+            Sort::Record if likely(is_in_scope) => {
                 let line = &mut event.line;
                 (line.start, line.line) = (at.time, at.number as u32);
                 if !timed {
                     process.add_bad_time(at.quote(Topic::Other, 0));
                 }
-                if !timed || !process.add_time(at, event.time.whole_seconds) {
+                if unlikely(!timed || !process.add_time(at, event.time.whole_seconds)) {
                     line.marks |= Marks::UNTIMED;
                     line.start = process.stretches.last().map_or(at.time, |stretch| stretch.end);
                 } else if line.has(Marks::STARTUP) {
@@ -216,6 +215,9 @@ impl Assembler {
                 }
                 return self.add_record(event, stream, batch, at);
             }
+            Sort::Crash if is_in_scope => process.add_crash(at),
+            Sort::Section => self.section = stream,
+            _ => {}
         }
         None
     }
@@ -229,14 +231,16 @@ impl Assembler {
         at: &Line<'_>,
     ) -> Option<u32> {
         let has_details = event.details.0 < event.details.1;
-        if event.line.has(Marks::ASIDE) && !has_details {
+        if unlikely(event.line.has(Marks::ASIDE)) && !has_details {
             let subject =
                 &batch.subjects[event.subject.filter(|_| event.line.verbs != 0)? as usize];
             let track = self.directory.of_name(subject, stream, batch)?;
             self.directory.tracks[track as usize].add_event(&event.line);
             return None;
         }
-        if let Some(subject) = event.subject.filter(|&at| at as usize >= self.fetched.len()) {
+        if let Some(subject) =
+            event.subject.filter(|&at| unlikely(at as usize >= self.fetched.len()))
+        {
             self.fetch_from(subject, stream, batch);
         }
         let id = if event.id == 0 { 0 } else { event.id ^ u64::from(stream) };

@@ -1,5 +1,6 @@
 //! Gives every record a full time, taking the year or date from its neighbours.
 
+use branches::unlikely;
 use chrono::{Datelike, Utc};
 
 use crate::records::time::{DAY, Known, UNKNOWN_DAY};
@@ -38,7 +39,7 @@ impl Clock {
         let time = match stamp.known {
             Known::Nothing | Known::Bad => return None,
             Known::All | Known::NoZone => {
-                if std::mem::take(&mut self.guessed) {
+                if unlikely(std::mem::take(&mut self.guessed)) {
                     let days = (self.latest() - stamp.micros + DAY / 2).div_euclid(DAY);
                     self.dated_shift = if days.abs() > 300 { days * DAY } else { 0 };
                 }
@@ -55,7 +56,7 @@ impl Clock {
             }
             Known::NoYear | Known::TimeOfDay => {
                 let day = stamp.micros / DAY;
-                if self.partial.0 != day || stamp.known == Known::TimeOfDay {
+                if unlikely(self.partial.0 != day || stamp.known == Known::TimeOfDay) {
                     self.partial = (day, self.complete(stamp) - stamp.micros);
                 }
                 self.in_nearer_zone(stamp.micros + self.partial.1, stamp.known)
@@ -69,7 +70,10 @@ impl Clock {
     #[inline]
     fn in_nearer_zone(&self, time: Micros, known: Known) -> Micros {
         let distance = |time: Micros| (time - self.latest()).abs();
-        if self.zone != 0 && known != Known::All && distance(time - self.zone) < distance(time) {
+        if unlikely(self.zone != 0)
+            && known != Known::All
+            && distance(time - self.zone) < distance(time)
+        {
             time - self.zone
         } else {
             time

@@ -198,7 +198,7 @@ impl<'r, 'a> Fields<'r, 'a> {
     #[inline(always)]
     fn add(&mut self, field: &'r Field<'a>, key: Key, memory: &mut Memory, profiles: &Profiles) {
         let value = field.value;
-        let exact = || mix(key.hash(), xxh3_64(value.raw));
+        let exact = || exact_hash(key, value.raw);
         let first = |slot: &mut Slot<'r, 'a>, taken: &mut u32| {
             *slot = slot.or(Some(field));
             *taken |= TELLING;
@@ -307,6 +307,11 @@ impl<'r, 'a> Fields<'r, 'a> {
         }
         self.sums.add(key, value, memory, profiles);
     }
+}
+
+#[inline(always)]
+fn exact_hash(key: Key, value: &[u8]) -> u64 {
+    mix(key.hash(), xxh3_64(value))
 }
 
 /// Without a kind to name it after, controller-runtime calls the key `object`.

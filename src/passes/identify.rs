@@ -1,5 +1,6 @@
 //! Decides which pass a line belongs to and whom it is about.
 
+use branches::unlikely;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::event::Parts;
@@ -74,7 +75,7 @@ impl Interpreter<'_> {
     /// Where the frame has no kind, an author's key may give it.
     #[inline(always)]
     fn with_stated_kind(&mut self, subject: u32, fields: &Fields<'_, '_>) -> u32 {
-        match fields.kind.filter(|_| !fields.has_own_kind()) {
+        match fields.kind.filter(|_| unlikely(!fields.has_own_kind())) {
             Some(kind) => self.seen.with_kind(subject, kind_in(kind.value.raw), self.batch),
             None => subject,
         }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use branches::unlikely;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::{Batch, Event, Sort};
@@ -76,7 +77,7 @@ impl Sink for Interpreter<'_> {
             fields.sort(record, self.memory, profiles);
         }
         let mut message = record.message;
-        let by_prefix = if message.raw.starts_with(b"[") {
+        let by_prefix = if unlikely(message.raw.starts_with(b"[")) {
             self.memory.take_prefix(&mut message, profiles)
         } else {
             None
@@ -84,7 +85,7 @@ impl Sink for Interpreter<'_> {
         let mut meaning = Meaning::default();
         self.memory.read_into(&mut meaning, message, profiles);
         let Meaning { wording, captured, guess } = &mut meaning;
-        if wording.marks.contains(Marks::ASIDE) && captured.is_none() {
+        if unlikely(wording.marks.contains(Marks::ASIDE) && captured.is_none()) {
             *captured = self.captured_in_event(record);
         }
         let (logger_marks, by_logger) = if record.logger.is_empty() {
@@ -117,7 +118,7 @@ impl Sink for Interpreter<'_> {
         };
         let (id, subject) = self.identify(record, &fields, &said);
         if let Some(subject) = subject.map(|index| &self.batch.subjects[index as usize])
-            && wording.may_have_word(subject.name_word)
+            && unlikely(wording.may_have_word(subject.name_word))
         {
             let name = self.batch.text(subject.name);
             if let Some(without_name) = self.memory.without_name(message, name, profiles) {
@@ -127,11 +128,12 @@ impl Sink for Interpreter<'_> {
         let mut line = line_of(marks, &fields.sums, wording);
 
         line.id = if id == 0 { 0 } else { (id as u32).max(1) };
-        if let Some(captured) = captured.as_deref().filter(|captured| !captured.version.is_empty())
+        if let Some(captured) = captured.as_deref()
+            && unlikely(!captured.version.is_empty())
         {
             line.version = short(xxh3_64(&captured.version));
         }
-        if failed {
+        if unlikely(failed) {
             let error = fields.error.map_or(message, |field| field.value);
             line.marks |= self.failure(error, subject);
         }
@@ -209,7 +211,7 @@ fn is_failure(level: Level, marks: Marks, has_error: bool) -> bool {
 /// The line as a pass: what its fields and its message say together.
 #[inline(always)]
 fn line_of(marks: Marks, fields: &Sums, wording: &Wording) -> Pass {
-    let (values, progress, numbers) = if marks.contains(Marks::NEUTRAL) {
+    let (values, progress, numbers) = if unlikely(marks.contains(Marks::NEUTRAL)) {
         (0, 0, 0.0)
     } else {
         (fields.values, fields.progress, fields.numbers)

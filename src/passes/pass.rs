@@ -1,5 +1,7 @@
 //! One run of Reconcile, in a few dozen bytes.
 
+use branches::likely;
+
 use crate::profiles::Marks;
 use crate::records::{Micros, SECOND};
 use crate::report::Basis;
@@ -75,8 +77,8 @@ impl Pass {
     /// Adds later lines of the same pass.
     #[inline]
     pub fn absorb(&mut self, later: &Self) {
-        if later.is_timed() {
-            let (start, end) = if self.is_timed() {
+        if likely(later.is_timed()) {
+            let (start, end) = if likely(self.is_timed()) {
                 (self.start.min(later.start), self.end().max(later.end()))
             } else {
                 (later.start, later.end())

@@ -1,5 +1,7 @@
 //! What a container's log says of the process itself: its starts, its ends and its clock.
 
+use branches::{likely, unlikely};
+
 use super::pass::Pass;
 use super::quotes::{Line, Quote, Topic};
 use crate::lists::push_lean;
@@ -81,6 +83,7 @@ pub struct Process {
 }
 
 impl Process {
+    #[cold]
     pub fn add_bad_time(&mut self, quote: Quote) {
         self.bad_times += 1;
         if self.bad_time_quotes.len() < MOST_QUOTES {
@@ -92,21 +95,21 @@ impl Process {
     /// a wrapper's time is not in that life, and must not make the log seem to run on.
     #[inline]
     pub fn place(&mut self, time: Micros, source: Source) -> Micros {
-        if source == Source::Wrapper {
+        if unlikely(source == Source::Wrapper) {
             return self
                 .own_times
                 .filter(|_| self.printed_later >= SURELY_PRINTED)
                 .map_or(time, |(_, latest)| latest);
         }
-        self.printed_later = match (source, self.own_times) {
-            (Source::Own, _) => 0,
-            (_, None) => SURELY_PRINTED,
-            _ => self.printed_later.saturating_add(1),
+        self.printed_later = match self.own_times {
+            _ if likely(source == Source::Own) => 0,
+            None => SURELY_PRINTED,
+            Some(_) => self.printed_later.saturating_add(1),
         };
         let first = self.own_times.map_or(time, |(first, _)| first);
         self.own_times = Some((first, time));
         // What the job printed before the log has stretched it already.
-        if self.printed_later == SURELY_PRINTED
+        if unlikely(self.printed_later == SURELY_PRINTED)
             && let [stretch] = &mut self.stretches[..]
         {
             (stretch.start, stretch.end) = (first.min(time), time);
@@ -127,7 +130,7 @@ impl Process {
         if is_far || self.leap.is_some() {
             return self.add_after_leap(at, is_far);
         }
-        if at.time - stretch.end >= SECOND {
+        if unlikely(at.time - stretch.end >= SECOND) {
             self.silence = (stretch.end, at.time);
         }
         (stretch.start, stretch.end) = (stretch.start.min(at.time), stretch.end.max(at.time));
@@ -157,6 +160,7 @@ impl Process {
         }
     }
 
+    #[cold]
     fn begin(&mut self, at: &Line<'_>, start: Micros, restarted: bool) {
         let first = at.quote(Topic::Other, 0);
         let stretch = Stretch {
@@ -174,6 +178,7 @@ impl Process {
     }
 
     /// A start-up line that the same controller has logged before begins a new run of the process.
+    #[cold]
     pub fn add_startup(&mut self, identity: u64, of_controller: bool, at: &Line<'_>) {
         let startup = Startup { identity, time: at.time, of_controller };
         let Some(stretch) = self.stretches.last_mut() else { return };
@@ -204,6 +209,7 @@ impl Process {
         }
     }
 
+    #[cold]
     pub fn add_ending(&mut self, line: &Pass, error: &[u8], at: &Line<'_>) {
         let Some(stretch) = self.stretches.last_mut() else { return };
         if line.has(Marks::FAILED) && !line.has(Marks::HARMLESS) {
@@ -220,6 +226,7 @@ impl Process {
         }
     }
 
+    #[cold]
     pub fn add_crash(&mut self, at: &Line<'_>) {
         if let Some(stretch) = self.stretches.last_mut() {
             (stretch.shutdown, stretch.crashed) = (Some(at.quote(Topic::Other, 0)), true);

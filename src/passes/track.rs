@@ -1,5 +1,6 @@
 //! All that one source says of one object.
 
+use branches::unlikely;
 use compact_str::CompactString;
 
 use super::changes::Changes;
@@ -117,7 +118,9 @@ impl Track {
                 && !line.has(Marks::NUMBERED)
                 && line.start - pass.end() <= PAUSE
         };
-        let open = if line.has(Marks::FAILED) && self.passes.last().is_some_and(is_verdict) {
+        let open = if unlikely(line.has(Marks::FAILED))
+            && self.passes.last().is_some_and(is_verdict)
+        {
             self.passes.last_mut()
         } else if line.id != 0 {
             self.passes.iter_mut().rev().take(reach).find(|pass| pass.id == line.id)
@@ -240,6 +243,7 @@ impl Track {
         pass.into_iter().for_each(|pass| pass.marks |= Marks::CHANGED);
     }
 
+    #[cold]
     pub fn add_to_story(&mut self, line: &Pass, at: &Line<'_>) {
         let story = &mut self.extras.get_or_insert_default().story;
         if story.len() >= MOST_STORY_LINES {

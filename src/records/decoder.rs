@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use branches::{likely, unlikely};
 use foldhash::HashMap;
 
 use super::contexts::NO_CONTEXTS;
@@ -64,22 +65,22 @@ pub fn decode(block: &[u8], pasted: bool, sink: &mut impl Sink) -> Tally {
     };
     let (mut start, mut is_usual) = (0, !pasted);
     for end in memchr::memchr3_iter(b'\n', RECORD_SEPARATOR, ESCAPE, block).chain([block.len()]) {
-        if block.get(end).is_some_and(|&byte| byte != b'\n') {
+        if unlikely(block.get(end).is_some_and(|&byte| byte != b'\n')) {
             is_usual = false;
             continue;
         }
         let line = &block[start..end];
         prefetch_text(line.as_ptr_range().end);
         let line = line.trim_suffix(b"\r");
-        if line.is_empty() {
+        if unlikely(line.is_empty()) {
             decoder.tally.blank += u64::from(end < block.len());
-        } else if is_usual {
+        } else if likely(is_usual) {
             decoder.place.raw = start..start + line.len();
             decoder.line(line, Envelope::default(), 0);
         } else {
             decoder.unusual_line(line, start, pasted);
         }
-        if decoder.tally.refused.is_some() {
+        if unlikely(decoder.tally.refused.is_some()) {
             break;
         }
         decoder.place.line += u32::from(end < block.len());
@@ -123,19 +124,40 @@ impl<S: Sink> Decoder<'_, S> {
         self.scratch.push(plain);
     }
 
-    fn line<'a>(&mut self, line: &'a [u8], mut envelope: Envelope<'a>, depth: u8) {
-        let mut record = Record::default();
-        if depth > MAX_WRAPPERS {
+    #[inline(always)]
+    fn line(&mut self, line: &[u8], envelope: Envelope<'_>, depth: u8) {
+        if unlikely(depth > MAX_WRAPPERS) {
             self.tally.unparsed += 1;
         } else if line.first() == Some(&b'{') {
-            match json::parse(line, &mut record, self.sink.contexts()) {
-                Ok(len) => self.json(line, len, &mut record, &mut envelope, depth),
-                Err(Damage::TooDeep) => self.tally.refused = Some(Limit::JsonDepth),
-                Err(Damage::Malformed) if line.starts_with(b"{\"") => self.tally.unparsed += 1,
-                Err(Damage::Malformed) => self.text(line, envelope, depth),
-            }
-        } else if klog::has_header(line) {
-            if klog::opens_value(line) {
+            self.braced_line(line, envelope, depth);
+        } else {
+            self.other_line(line, envelope, depth);
+        }
+    }
+
+    #[inline(never)]
+    fn braced_line<'a>(&mut self, line: &'a [u8], mut envelope: Envelope<'a>, depth: u8) {
+        let mut record = Record::default();
+        match json::parse(line, &mut record, self.sink.contexts()) {
+            Ok(len) => self.json(line, len, &mut record, &mut envelope, depth),
+            Err(damage) => self.damaged_json(line, damage, envelope, depth),
+        }
+    }
+
+    #[cold]
+    fn damaged_json(&mut self, line: &[u8], damage: Damage, envelope: Envelope<'_>, depth: u8) {
+        match damage {
+            Damage::TooDeep => self.tally.refused = Some(Limit::JsonDepth),
+            Damage::Malformed if line.starts_with(b"{\"") => self.tally.unparsed += 1,
+            Damage::Malformed => self.text(line, envelope, depth),
+        }
+    }
+
+    #[inline(never)]
+    fn other_line<'a>(&mut self, line: &'a [u8], mut envelope: Envelope<'a>, depth: u8) {
+        let mut record = Record::default();
+        if klog::has_header(line) {
+            if unlikely(klog::opens_value(line)) {
                 self.select_stream(&envelope);
                 self.close_klog();
                 let held = &mut self.pending[self.place.stream].klog;
@@ -174,7 +196,7 @@ impl<S: Sink> Decoder<'_, S> {
         envelope: &mut Envelope<'a>,
         depth: u8,
     ) {
-        let is_whole = record.level != Level::Unknown && !record.message.raw.is_empty();
+        let is_whole = likely(record.level != Level::Unknown && !record.message.raw.is_empty());
         if !is_whole && stores::is_omitted(record) {
             self.tally.unparsed += 1;
             return self.tally.omitted += 1;
@@ -189,7 +211,9 @@ impl<S: Sink> Decoder<'_, S> {
             self.emit(record, envelope);
         }
         // A writer that died in mid-line leaves two records on it.
-        if let rest @ [b'{', b'"', ..] = line[len..].trim_ascii_start() {
+        if unlikely(len < line.len())
+            && let rest @ [b'{', b'"', ..] = line[len..].trim_ascii_start()
+        {
             self.line(rest, *envelope, depth + 1);
         }
     }
@@ -347,13 +371,13 @@ impl<S: Sink> Decoder<'_, S> {
     #[inline(always)]
     fn emit(&mut self, record: &mut Record<'_>, envelope: &Envelope<'_>) {
         self.select_stream(envelope);
-        if self.pending[self.place.stream].klog.first.is_some() {
+        if unlikely(self.pending[self.place.stream].klog.first.is_some()) {
             self.close_klog();
         }
         if !envelope.time.is_missing() {
             record.time = record.time.within(envelope.time);
         }
-        if record.time.is_missing() {
+        if unlikely(record.time.is_missing()) {
             self.tally.unparsed += 1;
             self.tally.timeless +=
                 u64::from(record.level != Level::Unknown || !record.message.raw.is_empty());
@@ -395,7 +419,7 @@ impl<S: Sink> Decoder<'_, S> {
     #[inline(always)]
     fn select_stream(&mut self, envelope: &Envelope<'_>) {
         let is_named = !envelope.pod.is_empty() || !envelope.container.is_empty();
-        self.place.stream = if is_named { self.stream_of(envelope) } else { 0 };
+        self.place.stream = if unlikely(is_named) { self.stream_of(envelope) } else { 0 };
     }
 
     #[inline(never)]

@@ -1,5 +1,7 @@
 //! Walks JSON in place: no tree, no copy, and nested values are only skipped over.
 
+use std::hint::cold_path;
+
 use wide::{u8x16, u8x32};
 
 use super::limits::MAX_JSON_DEPTH;
@@ -162,7 +164,10 @@ impl<'a> Iterator for Members<'a> {
                     self.end = Ok(self.len - after.len());
                     return None;
                 }
-                [b',' | 0..=b' ', after @ ..] => rest = after,
+                [b',' | 0..=b' ', after @ ..] => {
+                    cold_path();
+                    rest = after;
+                }
                 _ => return None,
             }
         };

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use branches::unlikely;
+
 use super::json::{Members, elements, lookup};
 use super::text::ESCAPE;
 use super::wrappers::{Envelope, Piece, starts_record};
@@ -85,7 +87,7 @@ pub fn unwrap<'a>(
 /// The labels of a record into which a shipper merged its own fields.
 #[inline(always)]
 pub fn merged_labels<'a>(record: &Record<'a>, envelope: &mut Envelope<'a>) {
-    if record.has_nested
+    if unlikely(record.has_nested)
         && let Some(labels) =
             record.fields.iter().rev().take(3).find(|field| field.key == b"kubernetes")
     {

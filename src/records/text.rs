@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use branches::unlikely;
 use foldhash::fast::FixedState;
 use wide::{u8x16, u8x32};
 
@@ -34,6 +35,12 @@ pub fn position(bytes: &[u8], one: u8, other: u8) -> Option<usize> {
         ends[8..].copy_from_slice(tail);
         let found = hits(&ends, one, other);
         first(found & 0xff | found >> 8 << (bytes.len() - 8))
+    } else if let (Some(head), Some(tail)) = (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
+        let mut ends = [0; 16];
+        ends[..4].copy_from_slice(head);
+        ends[4..8].copy_from_slice(tail);
+        let found = hits(&ends, one, other) & 0xff;
+        first(found & 0xf | found >> 4 << (bytes.len() - 4))
     } else {
         bytes.iter().position(|&b| b == one || b == other)
     }
@@ -49,7 +56,7 @@ pub fn find_either(bytes: &[u8], from: usize, one: u8, other: u8) -> Option<usiz
 #[inline(always)]
 pub fn split_string(text: &[u8]) -> Option<(Value<'_>, &[u8])> {
     let (mut end, mut shape) = (position(text, b'"', b'\\')?, Shape::Quoted);
-    if *text.get(end)? != b'"' {
+    if unlikely(*text.get(end)? != b'"') {
         (end, shape) = (escaped_end(text, end)?, Shape::Escaped);
     }
     let (raw, rest) = text.split_at_checked(end)?;

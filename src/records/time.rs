@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use branches::unlikely;
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 use nom::branch::alt;
 use nom::bytes::complete::{take, take_while_m_n};
@@ -155,7 +156,7 @@ impl Stamp {
 
     #[inline(always)]
     fn checked(self) -> Self {
-        if self.is_dated() && !POSSIBLE.contains(&self.micros) { Self::BAD } else { self }
+        if unlikely(self.is_dated() && !POSSIBLE.contains(&self.micros)) { Self::BAD } else { self }
     }
 
     /// The reading of a stamp without a year or date that lies nearest to `reference`.
@@ -268,7 +269,7 @@ impl Clock {
             zone_minutes,
             source: Source::Own,
         };
-        if micros < 0 { Stamp::BAD } else { stamp.checked() }
+        if unlikely(micros < 0) { Stamp::BAD } else { stamp.checked() }
     }
 }
 

@@ -1,5 +1,7 @@
 //! JSON records, under any common key names.
 
+use branches::{likely, unlikely};
+
 use crate::records::contexts::Contexts;
 use crate::records::json::{Damage, Members, elements};
 use crate::records::text::split_once;
@@ -14,10 +16,10 @@ pub fn parse<'a>(
 ) -> Result<usize, Damage> {
     let mut members = Members::new(line);
     // A key that is expected costs one comparison, and most logs have zap's.
-    let is_zap = line.starts_with(br#"{"level":""#)
-        && (add_info(&mut members, record) || add_if(br#""level":"#, &mut members, record))
-        && (add_time(&mut members, record) || add_if(br#","ts":"#, &mut members, record));
-    if is_zap {
+    let is_zap = likely(line.starts_with(br#"{"level":""#))
+        && (likely(add_info(&mut members, record)) || add_if(br#""level":"#, &mut members, record))
+        && (likely(add_time(&mut members, record)) || add_if(br#","ts":"#, &mut members, record));
+    if is_zap && !likely(add_if(br#","msg":"#, &mut members, record)) {
         add_if(br#","logger":"#, &mut members, record);
         add_if(br#","msg":"#, &mut members, record);
     }
@@ -32,12 +34,14 @@ pub fn parse<'a>(
             }
         }
         match members.next() {
-            Some(field) if field.value.shape == Shape::Nested => add_nested(field, record),
+            Some(field) if unlikely(field.value.shape == Shape::Nested) => {
+                add_nested(field, record)
+            }
             Some(field) => record.add(field),
             None => break,
         }
     }
-    if is_zap && !record.message.raw.is_empty() {
+    if likely(is_zap && !record.message.raw.is_empty()) {
         record.syntax = Syntax::ZapJson;
         return members.finish();
     }
