@@ -15,7 +15,7 @@ pub fn read(input: &Input, reader: &mut dyn Read) -> (AuditLog, Source) {
         Source { path: input.path.clone(), format: Some("audit".to_owned()), ..Source::default() };
     let mut indexer = Indexer::default();
     let (mut lines, mut span) = (0, None);
-    let absorb = |block: &[u8], batch: &mut Batch| {
+    let absorb = |block: &mut Vec<u8>, batch: &mut Batch| {
         indexer.absorb(block, batch, lines + 1);
         lines += batch.lines;
         source.records += batch.events;

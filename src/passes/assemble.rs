@@ -18,7 +18,7 @@ use super::quotes::{Line, Topic};
 use super::segment::PAUSE;
 use super::track::Track;
 use super::wording::mix;
-use crate::prefetch::prefetch_to_write;
+use crate::prefetch::{prefetch, prefetch_to_write};
 use crate::profiles::Marks;
 use crate::records::sink::{Stream, Tally};
 use crate::records::{Micros, SECOND, Stamp};
@@ -80,6 +80,8 @@ pub struct Assembler {
     pub touched: Vec<u32>,
     /// For its subjects so far: a stream, and the track that the subject had there.
     fetched: Vec<Option<(u32, u32)>>,
+    /// The number of the latest event, which may wrap around.
+    filed: u32,
     last_lines: LastLines,
 }
 
@@ -92,6 +94,7 @@ impl Assembler {
         last_line: Option<u64>,
     ) -> Self {
         Self {
+            last_lines: LastLines::new(source.clone()),
             source,
             scope,
             clock: Clock::new(reference),
@@ -104,11 +107,22 @@ impl Assembler {
             local_streams: Vec::new(),
             touched: Vec::new(),
             fetched: Vec::new(),
-            last_lines: LastLines::default(),
+            filed: 0,
         }
     }
 
     pub fn absorb(&mut self, block: &[u8], batch: &mut Batch) {
+        self.file(block, batch);
+        self.last_lines.keep(&mut self.directory.tracks, block);
+    }
+
+    /// The same for a block in a `buffer` that it may swap for another.
+    pub fn absorb_buffer(&mut self, buffer: &mut Vec<u8>, batch: &mut Batch) {
+        self.file(buffer, batch);
+        self.last_lines.keep_or_hold(&mut self.directory.tracks, buffer);
+    }
+
+    fn file(&mut self, block: &[u8], batch: &mut Batch) {
         self.touched.clear();
         if self.tally.refused.is_some() {
             return;
@@ -139,7 +153,9 @@ impl Assembler {
         };
         // Each event's line is completed where it lies.
         let mut events = std::mem::take(&mut batch.events);
-        for (index, event) in (0..).zip(&mut events) {
+        let first = self.filed.wrapping_add(1);
+        let index_of = |latest: u32| latest.wrapping_sub(first) as usize;
+        for (index, event) in events.iter_mut().enumerate() {
             prefetch_to_write(event, 12);
             let stream = self.stream_of(event);
             let process = &mut self.streams[stream as usize].process;
@@ -147,13 +163,19 @@ impl Assembler {
                 self.clock.read(event.time).map(|time| process.place(time, event.time.source));
             event.time.micros = time.unwrap_or_else(|| self.clock.latest());
             let at = locate(event);
-            if let Some(track) = self.add(event, stream, time.is_some(), batch, &at)
-                && self.directory.tracks[track as usize].latest.replace(index).is_none()
-            {
-                self.touched.push(track);
+            if let Some(track) = self.add(event, stream, time.is_some(), batch, &at) {
+                let latest = &mut self.directory.tracks[track as usize].latest;
+                if index_of(std::mem::replace(latest, first.wrapping_add(index as u32))) >= index {
+                    self.touched.push(track);
+                }
             }
         }
-        self.last_lines.keep(&mut self.directory.tracks, &self.touched, &events, locate);
+        for &track in &self.touched {
+            let own = &mut self.directory.tracks[track as usize];
+            let event = &events[index_of(own.latest)];
+            self.last_lines.note(track, own, event, number(event.lines_before));
+        }
+        self.filed = self.filed.wrapping_add(events.len() as u32);
         batch.events = events;
         self.next_line = number(batch.tally.line_ends);
         self.tally.add(&batch.tally);
@@ -164,8 +186,13 @@ impl Assembler {
     fn fetch_from(&mut self, subject: u32, stream: u32, batch: &Batch) {
         let Self { fetched, directory, .. } = self;
         fetched.resize(subject as usize, None);
-        let subjects = batch.subjects[subject as usize..].iter().take(PREFETCHED);
-        fetched.extend(subjects.map(|next| Some((stream, directory.prefetch(next, stream)?))));
+        let subjects = &batch.subjects[subject as usize..];
+        let (next, later) = subjects.split_at(subjects.len().min(PREFETCHED));
+        later.iter().take(PREFETCHED).for_each(|subject| prefetch(subject));
+        next.iter().for_each(|subject| directory.prefetch(subject, stream));
+        let track_of =
+            |subject| Some((stream, directory.known_or_prefetch(subject, stream, batch)?));
+        fetched.extend(next.iter().map(track_of));
         let tracks = fetched[subject as usize..].iter().flatten();
         prefetch_tracks(tracks.map(|&(_, track)| &directory.tracks[track as usize]));
     }
@@ -410,24 +437,33 @@ impl Assembler {
     /// Closes all passes, and gives the tracks that hold anything.
     pub fn take_tracks(&mut self) -> Vec<Track> {
         let mut tracks = std::mem::take(&mut self.directory).tracks;
+        self.last_lines.settle(&mut tracks);
         self.streams.values_mut().for_each(|stream| stream.process.finish());
+        let is_empty = |track: &Track| track.passes.is_empty() && track.extras.is_none();
         // Lines that name no object are passes only in a log that never names one.
         let mut names_objects = vec![false; self.streams.len()];
-        for track in tracks.iter_mut().filter(|track| track.is_named) {
+        let (mut nameless, mut any_empty) = (Vec::new(), false);
+        for track in &mut tracks {
+            if !track.is_named {
+                nameless.push(track);
+                continue;
+            }
             let stream = &self.streams[track.stream as usize];
             track
                 .loose
                 .take_if(|_| track.tentative && (stream.declares_objects || stream.reconciles));
             track.finish();
             names_objects[track.stream as usize] |= !track.passes.is_empty();
+            any_empty |= is_empty(track);
         }
-        tracks.retain_mut(|track| {
-            if !track.is_named {
-                track.loose.take_if(|_| names_objects[track.stream as usize]);
-                track.finish();
-            }
-            !track.passes.is_empty() || track.extras.is_some()
-        });
+        for track in nameless {
+            track.loose.take_if(|_| names_objects[track.stream as usize]);
+            track.finish();
+            any_empty |= is_empty(track);
+        }
+        if any_empty {
+            tracks.retain(|track| !is_empty(track));
+        }
         tracks
     }
 }

@@ -1,22 +1,23 @@
 //! Finds the track of a line's subject, although lines name one object more or less fully.
 
 use compact_str::CompactString;
-use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::{Batch, Span, Subject};
 use super::ids::RecentPasses;
+use super::index::Index;
 use super::track::{Identity, Track};
 use super::wording::mix;
+use crate::prefetch::{prefetch, prefetch_spare};
 use crate::records::text::contains;
 
 #[derive(Clone, Debug, Default)]
 pub struct Directory {
     pub tracks: Vec<Track>,
-    pub(super) by_subject: HashMap<u64, u32>,
+    pub(super) by_subject: Index,
     /// The latest track with a name. Where it may not be the only one, also the latest with a
     /// namespace and name.
-    pub(super) by_name: HashMap<u64, u32>,
+    pub(super) by_name: Index,
     /// For each track, the one before it with the same namespace and name.
     pub(super) namesakes: Vec<Option<u32>>,
     pub by_id: RecentPasses,
@@ -89,24 +90,33 @@ impl Directory {
             return None;
         }
         let key = name_key(subject.name_word, stream);
-        let named = self.by_name.get(&key).copied();
-        let other = self.by_name.get(&name_key(subject.other_name_word, stream)).copied();
+        let named = self.by_name.get(key);
+        let other = Some(subject.other_name_word).filter(|&word| word != 0);
+        let other = other.and_then(|word| self.by_name.get(name_key(word, stream)));
         if named.is_none() && (other.is_some() || (subject.mentioned && !admit)) {
             return other;
         }
-        let text = |span: Span| CompactString::from_utf8_lossy(batch.text(span));
-        let [namespace, name, controller, kind, logger] =
-            [subject.namespace, subject.name, subject.controller, subject.kind, subject.logger]
-                .map(text);
-        let mut identity = Identity { namespace, name, controller, kind, logger };
+        let text = |span: Span| match batch.text(span) {
+            [] => CompactString::default(),
+            text => CompactString::from_utf8_lossy(text),
+        };
+        let mut identity = Identity {
+            namespace: text(subject.namespace),
+            name: text(subject.name),
+            controller: text(subject.controller),
+            kind: text(subject.kind),
+            logger: text(subject.logger),
+        };
         // A child often has the name of its parent.
         let mentioned_kind = subject.mentioned.then(|| std::mem::take(&mut identity.kind));
 
         let own_key = full_key(key, &identity.namespace);
         let latest = named.and_then(|named| {
-            let namespace = &self.tracks[named as usize].identity.namespace;
-            self.by_name.entry(full_key(key, namespace)).or_insert(named);
-            self.by_name.get(&own_key).copied()
+            let its_key = full_key(key, &self.tracks[named as usize].identity.namespace);
+            if self.by_name.get(its_key).is_none() {
+                self.by_name.insert(its_key, named);
+            }
+            self.by_name.get(own_key)
         });
         // A namespace that is filled in later would change the key.
         let needs_own_key = named.is_some() || identity.namespace.is_empty();
@@ -127,7 +137,9 @@ impl Directory {
                 let track = self.add(identity, stream, latest);
                 self.tracks[track as usize].tentative = subject.mentioned;
                 self.by_name.insert(key, track);
-                self.by_name.extend(needs_own_key.then_some((own_key, track)));
+                if needs_own_key {
+                    self.by_name.insert(own_key, track);
+                }
                 track
             }
         };
@@ -137,7 +149,7 @@ impl Directory {
 
     #[inline]
     pub fn known(&self, subject: &Subject, stream: u32) -> Option<u32> {
-        self.by_subject.get(&subject_key(subject, stream)).copied()
+        self.by_subject.get(subject_key(subject, stream))
     }
 
     /// The latest track with the subject's namespace and name, whoever its controller is.
@@ -145,17 +157,22 @@ impl Directory {
     pub fn of_name(&self, subject: &Subject, stream: u32, batch: &Batch) -> Option<u32> {
         let key = name_key(subject.name_word, stream);
         let namespace = str::from_utf8(batch.text(subject.namespace)).ok()?;
-        let track = *self.by_name.get(&full_key(key, namespace)).or(self.by_name.get(&key))?;
+        let track = self.by_name.get(full_key(key, namespace)).or(self.by_name.get(key))?;
         (self.tracks[track as usize].identity.namespace == namespace).then_some(track)
     }
 
-    /// Gives the subject's track, or fetches what it will take to add one. Hash tables take no
-    /// hint, but a lookup whose answer is not awaited does as well.
     #[inline]
-    pub fn prefetch(&self, subject: &Subject, stream: u32) -> Option<u32> {
+    pub fn prefetch(&self, subject: &Subject, stream: u32) {
+        self.by_subject.prefetch(subject_key(subject, stream));
+    }
+
+    /// Gives the subject's track, or fetches what it will take to add one.
+    #[inline]
+    pub fn known_or_prefetch(&self, subject: &Subject, stream: u32, batch: &Batch) -> Option<u32> {
         let known = self.known(subject, stream);
         if known.is_none() {
-            std::hint::black_box(self.by_name.contains_key(&name_key(subject.name_word, stream)));
+            self.by_name.prefetch(name_key(subject.name_word, stream));
+            prefetch(batch.text(subject.namespace).as_ptr().cast::<[u8; 32]>());
         }
         known
     }
@@ -185,7 +202,7 @@ impl Directory {
             && !differ(controller, &parent.controller)
             && !differ(namespace, &parent.namespace)
             && (name.len() == parent.name.len()
-                || !self.by_name.contains_key(&name_key(subject.name_word, stream)))
+                || self.by_name.get(name_key(subject.name_word, stream)).is_none())
     }
 
     /// The track for a controller's lines that name no object. Each error has its own, so that
@@ -203,7 +220,7 @@ impl Directory {
             mix(xxh3_64(controller), xxh3_64(logger)),
             u64::from(error) << 32 | u64::from(stream),
         );
-        if let Some(&track) = self.by_subject.get(&key) {
+        if let Some(track) = self.by_subject.get(key) {
             return track;
         }
         let identity = Identity {
@@ -217,6 +234,7 @@ impl Directory {
     }
 
     fn add(&mut self, identity: Identity, stream: u32, namesake: Option<u32>) -> u32 {
+        prefetch_spare(&self.tracks);
         self.tracks.push(Track::new(identity, stream));
         self.namesakes.push(namesake);
         self.tracks.len() as u32 - 1

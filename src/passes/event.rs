@@ -6,7 +6,7 @@ use super::pass::Pass;
 use crate::profiles::word_hash;
 use crate::records::Stamp;
 use crate::records::sink::Tally;
-use crate::records::text::fingerprint;
+use crate::records::text::{fingerprint, position};
 
 /// Bytes in [`Batch::text`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,7 +56,7 @@ pub struct Event {
 pub struct Subject {
     /// A hash of all parts.
     pub key: u64,
-    /// The name's hash as a word.
+    /// The name's [hash](name_word).
     pub name_word: u64,
     /// The same for another object that the line names, and that may be the real subject.
     pub other_name_word: u64,
@@ -70,6 +70,12 @@ pub struct Subject {
     pub mentioned: bool,
     /// The name was found in free text.
     pub guessed: bool,
+}
+
+/// Zero for no name. A name that may be a plain word of a message is hashed as one, which is slower.
+#[inline(always)]
+fn name_word(name: &[u8]) -> u64 {
+    if position(name, b'-', b'.').is_some() { fingerprint(name) } else { word_hash(name) }
 }
 
 /// A [`Subject`], borrowed from its line.
@@ -151,8 +157,8 @@ impl Batch {
     pub fn subject(&mut self, key: u64, parts: &Parts<'_>) -> Subject {
         Subject {
             key,
-            name_word: word_hash(parts.named.name),
-            other_name_word: word_hash(parts.other),
+            name_word: name_word(parts.named.name),
+            other_name_word: name_word(parts.other),
             controller: self.keep(parts.controller),
             kind: self.keep(parts.named.kind),
             namespace: self.keep(parts.named.namespace),
@@ -184,7 +190,7 @@ impl Batch {
     ) -> u32 {
         let subject = Subject {
             key,
-            name_word: word_hash(name),
+            name_word: name_word(name),
             namespace: self.keep(namespace),
             name: self.keep(name),
             ..*owner

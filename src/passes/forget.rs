@@ -245,8 +245,8 @@ impl Assembler {
         let renumber = |table: &[Option<u32>], track: &mut u32| {
             table[*track as usize].map(|new| *track = new).is_some()
         };
-        directory.by_name.retain(|_, track| renumber(&heirs, track));
-        directory.by_subject.retain(|_, track| renumber(&numbers, track));
+        directory.by_name.renumber(|track| heirs[track as usize]);
+        directory.by_subject.renumber(|track| numbers[track as usize]);
         directory.by_id.retain(|track| renumber(&numbers, track));
         for stream in self.streams.values_mut() {
             stream.recent.take_if(|recent| !renumber(&numbers, &mut recent.track));

@@ -10,6 +10,7 @@ mod fields;
 mod forget;
 mod identify;
 mod ids;
+mod index;
 mod interpret;
 mod keyed;
 mod last_lines;

@@ -159,7 +159,7 @@ impl Reader {
             cut::before_last_record,
             parse,
             |block, batch| {
-                assembler.absorb(block, batch);
+                assembler.absorb_buffer(block, batch);
                 shelf.relieve(
                     &mut assembler.directory.tracks,
                     &assembler.touched,

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::event::{Batch, Parts, Subject};
 use super::fields::{Fields, Opening, Run, raw};
 use super::naming::Named;
-use crate::prefetch::prefetch_spare;
+use crate::prefetch::{prefetch_spare, prefetch_to_write};
 use crate::records::contexts::{Contexts, Known};
 use crate::records::runs::SLOTS;
 use crate::records::stencils::{Filled, Gap, Stencils};
@@ -86,6 +86,7 @@ impl Seen {
         let named = Named { kind: &[], namespace, name };
         let key = frame.owner.key ^ Parts { named, ..Parts::default() }.key();
         prefetch_spare(&batch.subjects);
+        prefetch_to_write(batch.text.as_ptr_range().end, 128);
         let subject =
             *self.subjects.entry(key).or_insert_with(|| batch.add_object(key, &frame.owner, named));
         if !filled.has_pass() {

@@ -92,8 +92,8 @@ pub struct Track {
     pub last: Option<Box<Quote>>,
     pub extras: Option<Box<Extras>>,
     pub(super) rhythm: Rhythm,
-    /// The index of its latest event, while the block that has it is filed.
-    pub(super) latest: Option<u32>,
+    /// The number of its latest event among all of its source, from one on.
+    pub(super) latest: u32,
     pub stream: u32,
     /// So far only lines that write to it, or fail to, have named it: it may be another's child.
     pub tentative: bool,

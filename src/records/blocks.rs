@@ -53,13 +53,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// `cut` says how many of the given bytes make a block that can be parsed alone. Reading and
 /// absorbing each take one block at a time, so they are kept on different cores: the calling thread
 /// reads, a helper absorbs, and all parse in between. All that was read before an error is absorbed.
+/// `absorb` gets the buffer that begins with the block, and may swap it for another.
 pub fn pump<B: Default + Send>(
     reader: &mut dyn Read,
     pool: &Pool<B>,
     block_size: usize,
     cut: impl Fn(&[u8]) -> Option<usize>,
     parse: impl Fn(&[u8], &mut B) + Sync,
-    absorb: impl FnMut(&[u8], &mut B) + Send,
+    absorb: impl FnMut(&mut Vec<u8>, &mut B) + Send,
 ) -> io::Result<()> {
     let others = rayon::current_num_threads() - 1;
     let (flight, absorb) = (Mutex::new(Flight::<B>::default()), Mutex::new(absorb));
@@ -71,7 +72,7 @@ pub fn pump<B: Default + Send>(
         state
     };
     let absorb_block = |mut block: Block<B>| {
-        lock(&absorb)(&block.buffer[..block.len], &mut block.parsed);
+        lock(&absorb)(&mut block.buffer, &mut block.parsed);
         if block.buffer.len() <= 4 * DEFAULT_BLOCK_SIZE {
             lock(&pool.0).push(block);
         } else {
@@ -231,7 +232,7 @@ mod tests {
         for threads in [1, 2, 3, 8] {
             let (mut reader, mut all) = (text.as_bytes(), Vec::new());
             let parse = |block: &[u8], parsed: &mut Vec<u8>| block.clone_into(parsed);
-            let absorb = |_: &[u8], parsed: &mut Vec<u8>| all.append(parsed);
+            let absorb = |_: &mut Vec<u8>, parsed: &mut Vec<u8>| all.append(parsed);
             pool(threads)
                 .install(|| pump(&mut reader, &Pool::default(), 16, after_last_line, parse, absorb))
                 .unwrap();

@@ -81,3 +81,30 @@ fn an_id_survives_generated_suffixes_but_not_another_name() {
     // Stored baselines depend on this.
     assert_eq!(id("web"), "noop-loop-b0119171c781");
 }
+
+#[test]
+fn a_hang_among_a_thousand_passes_at_once_is_quoted_by_its_last_line() {
+    let steps = ["Reconciling Gadget", "Loading the chart", "Calling the registry", "Finished"];
+    let line = |turn: usize, step: usize, object: usize| Line {
+        millis: START + (200_000 * turn + step) as i64,
+        name: format!("web-{object}"),
+        id: format!("id-{turn}-{object}"),
+        message: steps[step].into(),
+        ..Line::default()
+    };
+    let mut log = String::new();
+    for (turn, step) in (0..4).flat_map(|turn| (0..4).map(move |step| (turn, step))) {
+        // One hangs early, and the other in the last blocks of the log.
+        let goes_on = |object: &usize| match object {
+            7 => (turn, step) < (0, 3),
+            8 => (turn, step) < (3, 2),
+            _ => true,
+        };
+        log.extend((0..1000).filter(goes_on).map(|it| zap_json(&line(turn, step, it)) + "\n"));
+    }
+    let report = scan(log + &chatter_at(900));
+    let quoted = report.findings.iter().map(|finding| finding.evidence[0].text.clone());
+    let mut quoted: Vec<_> = quoted.collect();
+    quoted.sort();
+    assert_eq!(quoted, [zap_json(&line(0, 2, 7)), zap_json(&line(3, 1, 8))]);
+}
