@@ -25,10 +25,13 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
     let deletions = timeline.passes.iter().filter(|pass| pass.has(Marks::DELETED));
     let deletions: Vec<_> = deletions.map(|pass| pass.start).collect();
     let life = |change: &Change| deletions.partition_point(|&time| time < change.time);
-    let subjects = changes
+    let subjects: Vec<_> = changes
         .chunk_by(|a, b| a.subject == b.subject && life(a) == life(b))
-        .filter(|series| !describes_several(series, timeline));
+        .filter(|series| !describes_several(series, timeline))
+        .flat_map(by_part)
+        .collect();
     let episodes: Vec<_> = subjects
+        .iter()
         .flat_map(|series| swings(series, limits))
         .filter(|run| !follows_edits(run, timeline))
         .collect();
@@ -88,6 +91,18 @@ fn describes_several(series: &[&Change], timeline: &Timeline) -> bool {
             && (!pair[0].definite || begun(pair[0]).last().is_some_and(holds_both))
     });
     3 * shared.count() >= series.len()
+}
+
+/// Six members that each go down and up once do not flap. But where each has only one value, a
+/// member is named as the culprit, and the value is the object's.
+fn by_part<'c>(series: &[&'c Change]) -> Vec<Vec<&'c Change>> {
+    let mut parts: IndexMap<u16, Vec<&Change>> = IndexMap::new();
+    for &change in series.iter().filter(|change| change.part != 0) {
+        parts.entry(change.part).or_default().push(change);
+    }
+    parts.values_mut().for_each(|own| own.dedup_by(|a, b| a.value() == b.value()));
+    let of_parts: usize = parts.values().map(Vec::len).filter(|&values| values > 1).sum();
+    if 2 * of_parts > series.len() { parts.into_values().collect() } else { vec![series.into()] }
 }
 
 /// A state that dips with each new generation is rolling out edits. A number that does so is the edit.

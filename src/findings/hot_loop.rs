@@ -16,6 +16,8 @@ use crate::timelines::{Rhythm, Timeline, count_each, rounded};
 const NAMELESS_SPAN: Micros = 30 * SECOND;
 /// A burst that ends this soon, and whose passes keep differing, was converging.
 const CONVERGES_WITHIN: Micros = 60 * SECOND;
+/// The passes that it may take a loop to wind up.
+const LAST_PASSES: usize = 3;
 
 /// The stretches of the timeline's passes that are hot loops.
 pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Range<usize>> {
@@ -84,6 +86,23 @@ fn is_ongoing(timeline: &Timeline, range: &Range<usize>) -> bool {
     let recent =
         run[run.len().saturating_sub(20)..].windows(2).map(|pair| pair[1].start - pair[0].start);
     timeline.ends_within_three(span_of(run).1, recent.max().unwrap_or(0).max(SECOND / 2))
+        && !ends_otherwise(run)
+}
+
+/// Whether its last pass says something new in place of what all the others said, as when the
+/// object is ready at last, or gone. The few passes before may be on their way there.
+fn ends_otherwise(run: &[Pass]) -> bool {
+    let usual = || run.iter().rev().skip(LAST_PASSES).take(256);
+    let Some(last) = run.last().filter(|_| usual().len() > 0) else { return false };
+    let (ever, always) =
+        usual().fold((0, !0), |(ever, always), it| (ever | it.templates, always & it.templates));
+    // Two lines may share a bit of `templates`, so that alone would miss some.
+    let ends_differently =
+        |pass: &Pass| pass.lines == last.lines && pass.last_template != last.last_template;
+    last.outcome != Outcome::Error
+        && ((last.has(Marks::DELETED) && !usual().any(|pass| pass.has(Marks::DELETED)))
+            || usual().all(ends_differently)
+            || (last.templates & !ever != 0 && always & !last.templates != 0))
 }
 
 pub fn detect(

@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use self::noop_loop::{CHANCE_CLUSTER, Tolerated};
+use self::noop_loop::Tolerated;
 pub(crate) use self::stuck::is_unfinished;
 use crate::kinds::Kind;
 use crate::prefetch::prefetch;
@@ -101,9 +101,7 @@ fn add_fitful_loop(
             || (overlaps && matches!(other.kind, Kind::ErrorLoop | Kind::ConflictLoop))
     };
     let gravest = findings.iter().filter(|other| is_rival(other)).map(|other| other.severity).max();
-    // A short one that is over may have been waiting for the errors to clear.
-    let is_sure = whole.ongoing || whole.count >= (CHANCE_CLUSTER * limits.noop_passes) as u64;
-    if is_sure && whole.severity > gravest.unwrap_or(Severity::Info) {
+    if whole.severity > gravest.unwrap_or(Severity::Info) {
         findings.retain(|other| other.kind == Kind::ConflictLoop || !is_rival(other));
         findings.push(whole);
     }

@@ -15,7 +15,7 @@ use crate::timelines::{Rhythm, Timeline, count_each, median};
 /// A few bursts, however many passes each has, are no loop.
 const FEWEST_BEATS: usize = 4;
 /// So many times the limit is no chance cluster.
-pub const CHANCE_CLUSTER: usize = 3;
+const CHANCE_CLUSTER: usize = 3;
 
 /// Among more errors than this, the no-ops are not the fault.
 const FEWEST_NOOPS_ONE_IN: usize = 3;
@@ -58,7 +58,7 @@ pub fn detect(
     let episodes = runs.flat_map(|run| {
         let whole = run.len();
         let stretches = at_one_pace(passes, run).into_iter().filter(|range| !is_hot(range));
-        stretches.filter_map(move |range| episode(timeline, range, whole, limits))
+        stretches.filter_map(move |range| episode(timeline, range, whole, tolerated, limits))
     });
     let (episode, among) =
         worst_of(episodes, |episode| (episode.severity, episode.ongoing, episode.noops))?;
@@ -199,6 +199,7 @@ fn episode(
     timeline: &Timeline,
     range: Range<usize>,
     whole: usize,
+    tolerated: Tolerated,
     limits: &Thresholds,
 ) -> Option<Episode> {
     let run = &timeline.passes[range.clone()];
@@ -235,6 +236,11 @@ fn episode(
     let may_be_chance =
         if 2 * run.len() < whole { !beats_fill(0.9) } else { !ongoing && !beats_fill(0.75) };
     if may_be_chance && guessed > 0 && noops < CHANCE_CLUSTER * limits.noop_passes {
+        return None;
+    }
+    // Retries after edits, and a wait for errors to clear, also mix errors with repeats.
+    let is_long = gaps.len() >= (if ongoing { 2 } else { CHANCE_CLUSTER }) * limits.noop_passes;
+    if tolerated == Tolerated::AllErrors && !(is_long && beats_fill(0.75)) {
         return None;
     }
     // With no object to watch, a controller can only poll, as Karpenter's do.

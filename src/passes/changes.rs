@@ -19,6 +19,8 @@ pub struct Change {
     pub time: Micros,
     /// Equal for all changes of one condition or field.
     pub subject: u32,
+    /// A hash of the pod or member that its line names; zero for none.
+    pub part: u16,
     /// Label, value and reason, which mostly fit in place together.
     texts: CompactString,
     starts: [u32; 2],
@@ -35,7 +37,7 @@ impl Change {
             texts.push_str(&String::from_utf8_lossy(part));
             start
         });
-        Self { time, subject, texts, starts, definite }
+        Self { time, subject, part: 0, texts, starts, definite }
     }
 
     /// The name of the condition or field, such as `Ready` or `replicas`.
@@ -87,7 +89,8 @@ impl Changes {
         let (from, value) = (batch.text(state.from), batch.text(state.value));
         let mut push = |time, value: &[u8], reason: &[u8]| {
             let parts = [batch.text(state.label), value, reason];
-            push_lean(&mut self.list, Change::new(time, state.subject, state.definite, parts));
+            let change = Change::new(time, state.subject, state.definite, parts);
+            push_lean(&mut self.list, Change { part: state.part, ..change });
         };
         let known = self.last.iter().position(|last| last.subject == state.subject);
         let Some(at) = known.filter(|&at| state.definite || time - self.last[at].seen <= STALE)

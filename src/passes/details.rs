@@ -1,5 +1,7 @@
 //! What a line adds to its object beside the pass: an error, a reported value, a clue.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::event::{Detail, State};
 use super::fields::{CLUES, Fields, is_condition_status, raw};
 use super::interpret::Interpreter;
@@ -23,7 +25,7 @@ impl Interpreter<'_> {
         let (masked, meaning) = &*self.memory.error(error, name, self.profiles);
         let text = self.batch.keep(masked.text.as_bytes());
         self.batch.details.push(Detail::Failure {
-            keys: masked.keys,
+            key: masked.key,
             progress: masked.progress,
             text,
         });
@@ -58,7 +60,7 @@ impl Interpreter<'_> {
                 };
                 self.state(
                     &label.unwrap_or_else(|| words.join(&b' ')),
-                    0,
+                    [0; 2],
                     [&state.from, &state.value, &state.reason],
                     !state.from.is_empty() || is_condition_status(&state.value),
                 );
@@ -69,7 +71,7 @@ impl Interpreter<'_> {
             let [label, value, reason] = ["type", "status", "reason"]
                 .map(|key| lookup(whole.value.raw, &[key]).unwrap_or_default().raw);
             if is_condition_status(value) {
-                return self.state(label, 0, [&[], value, reason], true);
+                return self.state(label, [0; 2], [&[], value, reason], true);
             }
         }
         let Some(field) = fields.to.or(fields.state) else { return };
@@ -78,34 +80,33 @@ impl Interpreter<'_> {
         if value.len() > 80 {
             return;
         }
-        // Six members that each go down and up once are no flapping. A part may also be the value.
-        let part = Some(raw(fields.part)).filter(|&part| part != from && part != value);
-        let part = word_hash(part.unwrap_or_default()) as u32;
+        let part = fields.part.map_or(0, |part| xxh3_64(part.value.raw) as u32);
         if let Some(condition) = fields.condition.filter(|_| {
             is_condition_status(value)
                 || value.eq_ignore_ascii_case(b"true")
                 || value.eq_ignore_ascii_case(b"false")
         }) {
-            self.state(condition.value.raw, 0, [from, value, reason], true);
+            self.state(condition.value.raw, [0; 2], [from, value, reason], true);
         } else if fields.to.is_some() {
             let label = key_words(field.key).skip(1).collect::<Vec<_>>().join(&b' ');
             if fields.from.is_some() || !label.is_empty() {
-                self.state(&label, part, [from, value, reason], fields.from.is_some());
+                self.state(&label, [0, part], [from, value, reason], fields.from.is_some());
             }
         } else {
             // "Scaling up" and "Scaling down" report one value; other lines each report their own.
             let scope = if line.verbs != 0 || line.has(Marks::CHANGED) { 0 } else { line.wording };
-            self.state(field.key, scope ^ part, [&[], value, reason], false);
+            self.state(field.key, [scope, part], [&[], value, reason], false);
         }
     }
 
-    fn state(&mut self, label: &[u8], scope: u32, texts: [&[u8]; 3], definite: bool) {
+    fn state(&mut self, label: &[u8], [scope, part]: [u32; 2], texts: [&[u8]; 3], definite: bool) {
         let subject = mix(word_hash(label), u64::from(scope)) as u32;
         let mut keep = |text: &[u8]| self.batch.keep(&text[..text.len().min(120)]);
         let (label, from, value, reason) =
             (keep(label), keep(texts[0]), keep(texts[1]), keep(texts[2]));
         self.batch.details.push(Detail::State(State {
             subject,
+            part: part as u16,
             label,
             from,
             value,

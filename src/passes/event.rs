@@ -1,6 +1,5 @@
 //! A block's records, reduced to what the passes need.
 
-use super::masked::ErrorKeys;
 use super::naming::Named;
 use super::pass::Pass;
 use crate::profiles::word_hash;
@@ -106,7 +105,7 @@ impl Parts<'_> {
 
 #[derive(Debug)]
 pub enum Detail {
-    Failure { keys: ErrorKeys, progress: u32, text: Span },
+    Failure { key: u32, progress: u32, text: Span },
     State(State),
     Clue(ClueKind, Span),
 }
@@ -115,6 +114,8 @@ pub enum Detail {
 #[derive(Debug)]
 pub struct State {
     pub subject: u32,
+    /// A hash of the pod or member that the line names; zero for none.
+    pub part: u16,
     pub label: Span,
     pub from: Span,
     pub value: Span,
@@ -206,7 +207,7 @@ impl Batch {
     /// The key and masked text of the event's error.
     pub fn failure(&self, details: (u32, u32)) -> Option<(u32, &[u8])> {
         match self.details(details).first()? {
-            Detail::Failure { keys, text, .. } => Some((keys.exact, self.text(*text))),
+            Detail::Failure { key, text, .. } => Some((*key, self.text(*text))),
             _ => None,
         }
     }

@@ -7,8 +7,7 @@ use super::assemble::Assembler;
 use super::pass::Pass;
 use super::reading::{Content, Reading};
 use super::session::Session;
-use super::streaks::LONGEST_RETRY;
-use super::track::Track;
+use super::track::{LONGEST_RETRY, Track};
 use crate::records::{Micros, SECOND};
 use crate::settings::{Settings, Thresholds};
 

@@ -9,18 +9,11 @@ const LONGEST_ERROR: usize = 600;
 /// In a shorter token, words that run together cannot be told from chance.
 const SHORTEST_RANDOM: usize = 24;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ErrorKeys {
-    /// Equal for errors that are the same once masked.
-    pub exact: u32,
-    /// Equal for errors with the same plain words in any order, whatever else they name.
-    pub gist: u32,
-}
-
 /// An error, with IDs, addresses, ports, durations and the object's name masked.
 #[derive(Clone, Debug, Default)]
 pub struct MaskedError {
-    pub keys: ErrorKeys,
+    /// Leaves out more than the text does: the order of its words, and all that may be random.
+    pub key: u32,
     pub progress: u32,
     pub text: String,
 }
@@ -30,7 +23,7 @@ impl MaskedError {
         let text = &text[..text.len().min(2 * LONGEST_ERROR)];
         let list = classify(text, name, profiles);
         let mut masked = Vec::with_capacity(text.len());
-        let (mut exact, mut gist, mut progress, mut copied) = (0, 0, 0, 0);
+        let (mut key, mut progress, mut copied) = (0_u64, 0, 0);
         for (at, Classified { token, hash, .. }) in
             list.iter().enumerate().take_while(|(at, _)| *at < 80)
         {
@@ -52,16 +45,16 @@ impl MaskedError {
                 }
                 _ => masked.push(b'*'),
             }
-            exact = mix(exact, word_hash(&masked[from..]));
-            gist = gist_of(&masked[from..], token.sort).wrapping_add(gist);
+            let counted = if may_be_random(token.text) { b"*" } else { &masked[from..] };
+            // Go prints a map's entries in any order.
+            key = key.wrapping_add(mix(word_hash(counted), 0));
         }
         if list.len() <= 80 {
             masked.extend_from_slice(&text[copied..]);
         }
         masked.truncate(LONGEST_ERROR);
         masked.iter_mut().filter(|byte| byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
-        let keys = ErrorKeys { exact: exact as u32, gist: gist as u32 };
-        Self { keys, progress: progress as u32, text: lossy(masked.trim_ascii()) }
+        Self { key: key as u32, progress: progress as u32, text: lossy(masked.trim_ascii()) }
     }
 }
 
@@ -93,16 +86,20 @@ fn mask_name(token: &[u8], name: &[u8], out: &mut Vec<u8>) {
     }
 }
 
-/// What a token adds to the gist. `web-2` after `web-1` is a rollout that moves on.
-fn gist_of(masked: &[u8], sort: Sort) -> u64 {
-    let last = masked.rsplit(|&byte| byte == b'-').next().unwrap_or_default();
-    match sort {
-        Sort::Word if masked != b"*" && !masked[1..].iter().any(u8::is_ascii_uppercase) => {
-            word_hash(masked)
-        }
-        Sort::Name if last.iter().all(u8::is_ascii_digit) => word_hash(last),
-        _ => 0,
-    }
+/// A temporary file, or letters of both cases that do not run like words. Names in Kubernetes
+/// have no capitals, so no error about another object is taken for the same.
+fn may_be_random(token: &[u8]) -> bool {
+    let is_unspeakable = |word: &[u8]| {
+        word.iter().any(u8::is_ascii_lowercase)
+            && !word.iter().any(|letter| b"aeiouy".contains(&letter.to_ascii_lowercase()))
+    };
+    let is_jumbled = |part: &[u8]| {
+        let mut words = part.chunk_by(|_, next| next.is_ascii_lowercase());
+        part.len() >= 6
+            && part[1..].iter().any(u8::is_ascii_uppercase)
+            && (part.iter().any(u8::is_ascii_digit) || words.any(is_unspeakable))
+    };
+    token.starts_with(b"/tmp/") || token.split(|byte| !byte.is_ascii_alphanumeric()).any(is_jumbled)
 }
 
 /// Base64 and the like go from capitals to small letters and digits far more often than words do.
@@ -134,8 +131,8 @@ mod tests {
             "api",
         );
         assert_eq!(one.text, "read udp *->* for pod <name>-* after * (attempt *)");
-        assert_eq!((one.keys, one.progress), (other.keys, other.progress));
-        assert_ne!(one.keys.gist, masked("no such host", "web").keys.gist);
+        assert_eq!((one.key, one.progress), (other.key, other.progress));
+        assert_ne!(one.key, masked("no such host", "web").key);
         assert_ne!(masked("1/5 ready", "").progress, masked("2/5 ready", "").progress);
     }
 

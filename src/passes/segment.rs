@@ -93,9 +93,11 @@ impl Segmenter {
             })
         };
         let is_within_pass = lines.len() < WINDOW || may_go_on(Marks::START);
+        let closings =
+            lines.iter().filter(|it| it.marks.contains(Marks::CLOSING | Marks::RECONCILING));
         let still_used = self.opener.is_some_and(|opener| {
             lines.iter().any(|line| line.wording == opener.template)
-                || (opener.declared && may_go_on(Marks::OPENING))
+                || (opener.declared && closings.count() <= 2 && may_go_on(Marks::OPENING))
         });
         self.has_starts =
             (self.has_starts && is_within_pass) || lines.iter().any(|line| line.has(Marks::START));
@@ -162,6 +164,13 @@ impl Segmenter {
                 && line.last_template != open.last_template
                 && (!is_opener || (line.has(Marks::FAILED) && !repeats));
             return !is_second_report;
+        }
+        // After "error syncing, requeuing", a line that comes again is the retry's.
+        if repeats
+            && open.marks.contains(Marks::FAILED | Marks::CLOSING)
+            && !line.has(Marks::FAILED)
+        {
+            return true;
         }
         if is_opener {
             let is_minor = self.opener.is_some_and(|opener| opener.is_minor);

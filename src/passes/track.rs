@@ -2,25 +2,28 @@
 
 use branches::unlikely;
 use compact_str::CompactString;
+use smallvec::SmallVec;
 
 use super::changes::Changes;
 use super::event::{Batch, ClueKind, Detail};
-use super::masked::ErrorKeys;
 use super::pass::Pass;
 use super::quotes::{self, Line, Quote, Topic, is_due};
 use super::segment::{PAUSE, Segmenter};
-use super::streaks::Streaks;
 use crate::lists::push_lean;
 use crate::profiles::Marks;
 use crate::records::text::lossy;
 use crate::records::{Micros, SECOND};
 
+/// Errors further apart than this are never one loop.
+pub const LONGEST_RETRY: Micros = 1800 * SECOND;
 /// The key under which conflicts are quoted, whatever their text.
 pub const CONFLICT_KEY: u32 = 0;
 /// A line can join only this many of its track's latest passes.
 pub const REACH: usize = 16;
 const SPELL_GAP: Micros = 150 * SECOND;
 const MOST_CLUES: usize = 6;
+/// More than a pass has, or those of a loop would always be news.
+const MOST_EVENTS: usize = 256;
 const MOST_STORY_LINES: usize = 50_000;
 
 /// One line that reports an error.
@@ -59,9 +62,10 @@ pub struct Identity {
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
     pub failures: Vec<Failure>,
-    streaks: Streaks,
-    /// What its latest events said.
-    events: [u32; 8],
+    /// For the latest errors: key, time and repeats.
+    streaks: SmallVec<(u32, Micros, u32), 2>,
+    /// The wording and values of its latest events.
+    events: Vec<[u32; 2]>,
     pub changes: Changes,
     /// Of each kind the latest few, the latest last.
     pub clues: Vec<Clue>,
@@ -175,11 +179,7 @@ impl Track {
         for detail in details {
             let extras = self.extras.get_or_insert_default();
             match *detail {
-                Detail::Failure { mut keys, progress, text } if line.is_timed() => {
-                    if line.has(Marks::CONFLICT) {
-                        keys = ErrorKeys { exact: CONFLICT_KEY, gist: CONFLICT_KEY };
-                    }
-                    let (key, repeats) = extras.streaks.count(keys, line);
+                Detail::Failure { key, progress, text } if line.is_timed() => {
                     let failure = Failure {
                         time: line.start,
                         key,
@@ -188,6 +188,8 @@ impl Track {
                         template: line.last_template,
                     };
                     push_lean(&mut extras.failures, failure);
+                    let key = if line.has(Marks::CONFLICT) { CONFLICT_KEY } else { key };
+                    let repeats = extras.count_repeat(key, line.start);
                     if is_due(repeats, 3) {
                         quotes::keep(
                             &mut self.quotes,
@@ -223,12 +225,14 @@ impl Track {
     /// is after `Created pod web-1`, the pass that it came with has changed something.
     pub fn add_event(&mut self, line: &Pass) {
         let events = &mut self.extras.get_or_insert_default().events;
-        if events.contains(&line.values) {
+        if events.contains(&[line.wording, line.values]) {
             return;
         }
-        let is_news = events[0] != 0;
-        events.rotate_right(1);
-        events[0] = line.values;
+        let is_news = events.iter().any(|&[wording, _]| wording == line.wording);
+        if events.len() == MOST_EVENTS {
+            events.remove(0);
+        }
+        push_lean(events, [line.wording, line.values]);
         if is_news && (line.start - self.rhythm.last_line).abs() <= PAUSE {
             self.mark_changed(0);
         }
@@ -279,6 +283,21 @@ impl Extras {
         self.changes.list.append(&mut more.changes.list);
         self.clues.append(&mut more.clues);
         self.story.append(&mut more.story);
+    }
+
+    fn count_repeat(&mut self, key: u32, time: Micros) -> u32 {
+        let known = self
+            .streaks
+            .iter()
+            .position(|streak| streak.0 == key)
+            .map(|at| self.streaks.remove(at));
+        let repeats = known
+            .filter(|streak| time - streak.1 <= LONGEST_RETRY)
+            .map_or(0, |streak| streak.2)
+            .saturating_add(1);
+        self.streaks.truncate(15);
+        self.streaks.insert(0, (key, time, repeats));
+        repeats
     }
 
     fn add_clue(&mut self, kind: ClueKind, text: &[u8]) {

@@ -44,7 +44,7 @@ pub enum Role {
     Name,
     OwnObject,
     Object,
-    /// One of the object's several parts, each of which has states of its own.
+    /// One of the object's several parts, which may have states of its own.
     Part,
     Generation,
     Version,

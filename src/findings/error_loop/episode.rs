@@ -125,9 +125,17 @@ impl Episode {
             .iter()
             .rposition(|pass| pass.outcome == Outcome::Error)
             .map_or(0, |at| at + 1);
-        let succeeded = later[after..].iter().take(64).any(|pass| {
+        // The log's last pass may be about to fail, unless it has got further than those that did.
+        let failed =
+            timeline.begun_by(end).iter().rev().filter(|pass| pass.outcome == Outcome::Error);
+        let of_failed = failed.take(8).map(|pass| pass.templates).reduce(|all, more| all | more);
+        let succeeded = later.iter().enumerate().skip(after).take(64).any(|(at, pass)| {
             pass.outcome != Outcome::Error
-                && (pass.has(Marks::END | Marks::CLOSING) || pass.start < timeline.log.end - SECOND)
+                && (pass.has(Marks::END | Marks::CLOSING)
+                    || pass.start < timeline.log.end - SECOND
+                    || at + 1 < later.len()
+                    || (pass.lines > 1
+                        && of_failed.is_some_and(|known| pass.templates & !known != 0)))
         });
         let process_end = timeline.log.process_ends.iter().find(|&&time| time >= end);
         if succeeded {

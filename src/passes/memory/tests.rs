@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::*;
 
 /// `#` is a digit, `@` a name, and `~` a `#`.
-const TEXTS: [&str; 46] = [
+const TEXTS: [&str; 47] = [
     "Reconciling Widget shop/web-## in ###ms",
     "Finished syncing deployment \"shop/web-#\" (#.###ms)",
     "Waiting: #/## ready, ##% done",
@@ -35,6 +35,7 @@ const TEXTS: [&str; 46] = [
     "Get https://@/x: 40# Conflict",
     "Status for @ changed: x",
     "Patched @ with ## bytes",
+    "At \"@\": 1##########",
     "Patched @, diff: {\"a\": \"@\"}",
     "Phase of @ changed from \"@\" to \"@\"",
     "@ -> @",
@@ -55,7 +56,7 @@ const TEXTS: [&str; 46] = [
 ];
 
 const WORDS: &str = "web shop a redis clusteroperator create update patch autoscaler pod failed True \
-    Widget Widget.v1.io v1 values.yaml apis null ready db # ## ##### x#k#m a#k#m#z# abcdef## #s 0x# tidy up é";
+    Widget Widget.v1.io v1 values.yaml apis null ready db # ## ##### x#k#m a#k#m#z# abcdef## #s 0x# tidy up é bytes";
 
 /// Rules that tell one name from another.
 const PROFILE: &str = r#"

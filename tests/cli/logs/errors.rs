@@ -47,15 +47,21 @@ fn an_error_is_the_same_whatever_token_or_order_varies() {
         let rng = &mut Rng::with_seed(1);
         let report = report_of(|_| vec![wording(rng)]);
         assert_eq!(alarms(&report), ["error-loop web"], "{}", wording(rng));
-        // By chance, a token may read like words.
-        assert!(report.findings[0].count >= 29, "{}", wording(rng));
+        assert_eq!(report.findings[0].count, 30, "{}", wording(rng));
     }
 }
 
 #[test]
-fn errors_about_one_replica_after_another_are_progress() {
-    let report = report_of(|turn| vec![format!("pod api-{turn} is not ready")]);
-    assert_eq!(alarms(&report), [""; 0]);
+fn errors_about_one_thing_after_another_are_progress() {
+    let letter = |turn: i64| char::from(b'a' + turn as u8 % 26);
+    let wordings: [&dyn Fn(i64) -> String; 3] = [
+        &|turn| format!("pod api-{turn} is not ready"),
+        &|turn| format!("deployment shop-{} is not ready", letter(turn)),
+        &|turn| format!("waiting for ConfigMa{}", letter(turn)),
+    ];
+    for wording in wordings {
+        assert_eq!(alarms(&report_of(|turn| vec![wording(turn)])), [""; 0], "{}", wording(0));
+    }
 }
 
 #[test]
@@ -78,4 +84,44 @@ fn a_loop_that_fails_now_and_then_is_one_error() {
     let report = report_of(|turn| Vec::from_iter((turn % 3 == 0).then(|| "EOF".into())));
     assert_eq!(alarms(&report), ["noop-loop web"]);
     assert!(report.findings[0].message.starts_with("20 passes changed nothing and 10 more failed"));
+}
+
+#[test]
+fn a_loop_has_recovered_although_the_log_ends_with_its_success() {
+    let severity = |last: &str| {
+        let passes = std::iter::repeat_n("Checking|!", 9).chain(last.split(';'));
+        let pass = |(turn, messages): (i64, &str)| -> String {
+            let line = |message: &str| Line {
+                millis: START + 5000 * turn.min(9) + turn,
+                name: "web".into(),
+                id: format!("id-{turn}"),
+                message: message.replace('!', "Step failed"),
+                error: (message == "!").then(|| "EOF".into()),
+                ..Line::default()
+            };
+            messages.split('|').map(|message| zap_json(&line(message)) + "\n").collect()
+        };
+        scan((0..).zip(passes).map(pass).collect::<String>()).findings[0].severity
+    };
+    assert_eq!(severity("Checking|Gadget is ready"), Severity::Warning);
+    assert_eq!(severity("Checking;Checking"), Severity::Warning);
+    assert_eq!(severity("Checking"), Severity::Error);
+}
+
+#[test]
+fn retries_after_a_few_edits_are_no_loop() {
+    for seed in 0..20 {
+        let (mut rng, mut millis, mut log) = (Rng::with_seed(seed), START, String::new());
+        for _ in 0..5 {
+            millis += rng.i64(5000..40_000);
+            for error in [Some("EOF"), Some("EOF"), None, None] {
+                millis += 20;
+                let (name, id) = ("web".into(), format!("id-{millis}"));
+                let (message, error) = ("Checking".into(), error.map(String::from));
+                log += &zap_json(&Line { millis, name, id, message, error, fields: vec![] });
+                log += "\n";
+            }
+        }
+        assert_eq!(alarms(&scan(log)), [""; 0], "seed {seed}");
+    }
 }

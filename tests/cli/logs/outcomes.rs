@@ -186,6 +186,7 @@ fn an_event_that_is_news_proves_a_change() {
     };
     assert_eq!(noops_with(|turn| turn), (20, 0));
     assert_eq!(noops_with(|_| 0), (20, 19));
+    assert_eq!(noops_with(|turn| turn % 12), (20, 8));
 }
 
 #[test]

@@ -43,6 +43,16 @@ fn a_role_that_goes_back_and_forth_between_parts_flaps() {
 }
 
 #[test]
+fn a_state_flaps_whichever_part_is_blamed() {
+    let blaming = |pod: fn(usize) -> Option<usize>| {
+        let part = |turn| pod(turn).map(|pod| ("pod", format!("db-{pod}")));
+        alarms_of(|turn| part(turn).into_iter().chain([("phase", health(turn))]).collect())
+    };
+    assert_eq!(blaming(|turn| turn.is_multiple_of(2).then_some(0)), ["flapping web"]);
+    assert_eq!(blaming(Some), ["flapping web"]);
+}
+
+#[test]
 fn a_message_is_no_state() {
     let found =
         alarms_of(|turn| vec![("oldMessage", health(turn + 1)), ("newMessage", health(turn))]);
@@ -57,7 +67,19 @@ fn an_object_that_is_created_again_starts_afresh() {
     };
     assert_eq!(lives("Removed finalizer"), [""; 0]);
     assert_eq!(lives("Gadget not found. Ignoring since object must be deleted"), [""; 0]);
-    assert_eq!(lives("Endpoints not found"), ["flapping web"]);
+    for of_child in ["Endpoints not found", "Removing finalizer from pod", "Pod must be deleted"] {
+        assert_eq!(lives(of_child), ["flapping web"], "{of_child}");
+    }
+}
+
+#[test]
+fn each_creation_is_new_input() {
+    let lives = |last: &'static str| {
+        let steps = ["Adding finalizer", "Checking", "Checking", last];
+        alarms(&scan(log_of(100, |turn| steps[turn as usize % 4].into())))
+    };
+    assert_eq!(lives("Gadget not found. Ignoring since object must be deleted"), [""; 0]);
+    assert_eq!(lives("Removing finalizer"), ["hot-loop web"]);
 }
 
 #[test]

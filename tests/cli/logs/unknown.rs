@@ -56,7 +56,9 @@ fn a_pass_that_declines_its_object_is_not_stuck() {
         let web = (20.0, format!("Reconciling shop/web|{last}"));
         alarms(&scan(log_of(resyncs("Reconciling shop/db|Reconciled shop/db").chain([web]))))
     };
-    assert_eq!(alarms_after("Widget shop/web is not ours"), [""; 0]);
+    for outcome in ["is not ours", "is invalid", "is still running", "has its sync disabled"] {
+        assert_eq!(alarms_after(&format!("Widget shop/web {outcome}")), [""; 0], "{outcome}");
+    }
     assert_eq!(alarms_after("Connecting to shop/web"), ["stuck web"]);
 }
 
@@ -121,4 +123,12 @@ fn a_pass_that_waits_in_many_lines_is_one_pass() {
         let report = scan(log_of((0..passes).flat_map(pass)));
         assert_eq!((alarms(&report), counts(&report, "web").0), (vec![], passes as u64), "{waits}");
     }
+}
+
+#[test]
+fn a_retry_is_a_pass_of_its_own() {
+    let pass = "Updating status for Widget shop/web|!error syncing 'shop/web': EOF, requeuing|\
+        Updating status for Widget shop/web|Successfully synced 'shop/web'";
+    let first = (-5.0, "Successfully synced 'shop/web'".into());
+    assert_eq!(counts(&scan(log_of(resyncs(pass).chain([first]))), "web").0, 13);
 }

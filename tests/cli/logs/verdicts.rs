@@ -108,3 +108,17 @@ fn a_hang_among_a_thousand_passes_at_once_is_quoted_by_its_last_line() {
     quoted.sort();
     assert_eq!(quoted, [zap_json(&line(0, 2, 7)), zap_json(&line(3, 1, 8))]);
 }
+
+#[test]
+fn a_hot_loop_is_over_once_its_last_pass_says_so() {
+    let severity = |last: &'static str| {
+        let pass = |turn| if turn < 19 { "Checking|Waiting for pods" } else { last }.to_owned();
+        scan(log_of(1000, pass)).findings[0].severity
+    };
+    for over in ["Checking|All pods are up", "Checking|Not found, so it must be deleted"] {
+        assert_eq!(severity(over), Severity::Warning, "{over}");
+    }
+    for going in ["Checking", "Checking|Waiting for pods|Cache is cold"] {
+        assert_eq!(severity(going), Severity::Error, "{going}");
+    }
+}
