@@ -129,6 +129,6 @@ fn a_pass_that_waits_in_many_lines_is_one_pass() {
 fn a_retry_is_a_pass_of_its_own() {
     let pass = "Updating status for Widget shop/web|!error syncing 'shop/web': EOF, requeuing|\
         Updating status for Widget shop/web|Successfully synced 'shop/web'";
-    let first = (-5.0, "Successfully synced 'shop/web'".into());
+    let first = (-60.0, "Successfully synced 'shop/web'".into());
     assert_eq!(counts(&scan(log_of(resyncs(pass).chain([first]))), "web").0, 13);
 }
