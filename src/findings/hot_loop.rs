@@ -54,10 +54,11 @@ fn is_hot(timeline: &Timeline, range: &Range<usize>, limits: &Thresholds) -> boo
     let run = &timeline.passes[range.clone()];
     let (start, end) = span_of(run);
     let longest_gap = micros(limits.hot_gap) * 21 / 20;
-    let [short_gaps, failed] = count_each(run.len(), |at| {
+    let [short_gaps, failed, creations] = count_each(run.len(), |at| {
         [
             at > 0 && run[at].start - run[at - 1].start <= longest_gap,
             run[at].outcome == Outcome::Error,
+            at > 0 && run[at - 1].has(Marks::DELETED) && !run[at].has(Marks::DELETED),
         ]
     });
     // The median gap is short.
@@ -75,7 +76,11 @@ fn is_hot(timeline: &Timeline, range: &Range<usize>, limits: &Thresholds) -> boo
             && !is_ongoing(timeline, range)
             && 5 * (1..run.len()).filter(is_novel).count() > run.len()
     };
+    // A test suite goes through a few short lives of one name. Very many are a fight.
+    let is_few_lives =
+        creations < limits.hot_passes && run.len() / (creations + 1) < limits.hot_passes;
     is_fast
+        && !is_few_lives
         && 2 * failed < run.len()
         && (timeline.object.is_some() || end - start >= NAMELESS_SPAN)
         && !is_converging()
@@ -89,20 +94,21 @@ fn is_ongoing(timeline: &Timeline, range: &Range<usize>) -> bool {
         && !ends_otherwise(run)
 }
 
-/// Whether its last pass says something new in place of what all the others said, as when the
+/// Whether its last pass is whole and says something new in place of what all the others said, as when the
 /// object is ready at last, or gone. The few passes before may be on their way there.
 fn ends_otherwise(run: &[Pass]) -> bool {
     let usual = || run.iter().rev().skip(LAST_PASSES).take(256);
-    let Some(last) = run.last().filter(|_| usual().len() > 0) else { return false };
+    let (Some(last), Some(model)) = (run.last(), usual().next()) else { return false };
     let (ever, always) =
         usual().fold((0, !0), |(ever, always), it| (ever | it.templates, always & it.templates));
-    // Two lines may share a bit of `templates`, so that alone would miss some.
-    let ends_differently =
-        |pass: &Pass| pass.lines == last.lines && pass.last_template != last.last_template;
-    last.outcome != Outcome::Error
-        && ((last.has(Marks::DELETED) && !usual().any(|pass| pass.has(Marks::DELETED)))
-            || usual().all(ends_differently)
-            || (last.templates & !ever != 0 && always & !last.templates != 0))
+    // Two lines may share a bit of `templates`, which hides that one is lacking.
+    let lacks_usual = always & !last.templates != 0 || usual().all(|it| it.lines == last.lines);
+    let is_gone = last.has(Marks::DELETED) && !usual().any(|pass| pass.has(Marks::DELETED));
+    let is_new = last.has(Marks::CLOSING | Marks::END)
+        && last.templates & !ever != 0
+        && lacks_usual
+        && usual().all(|pass| pass.last_template == model.last_template);
+    last.outcome != Outcome::Error && (is_gone || is_new)
 }
 
 pub fn detect(

@@ -54,7 +54,10 @@ impl Interpreter<'_> {
                 let words: Vec<_> =
                     tokens(&state.subject).map(|token| token.text).filter(is_telling).collect();
                 let label = if is_condition_status(&state.value) {
-                    words.last().map(|word| word.to_vec())
+                    // Which condition it is: "Ready status changed", or a field beside the message.
+                    let named = words.iter().rfind(|word| !word.eq_ignore_ascii_case(b"status"));
+                    let keyed = fields.condition.filter(|field| field.value.shape != Shape::Nested);
+                    named.or(keyed.map(|field| &field.value.raw)).map(|word| word.to_vec())
                 } else {
                     None
                 };

@@ -30,6 +30,8 @@ pub struct Segmenter {
     opener: Option<Opener>,
     has_starts: bool,
     has_ends: bool,
+    /// The latest line says that a pass has failed and is over.
+    has_requeued: bool,
     pub passes: Vec<Pass>,
 }
 
@@ -118,6 +120,8 @@ impl Segmenter {
             } else if let Some(open) = &mut self.open {
                 open.absorb(&line);
             }
+            self.has_requeued =
+                line.marks.contains(Marks::FAILED | Marks::CLOSING | Marks::RECONCILING);
             if self.templates.len() < MOST_TEMPLATES && !repeats {
                 self.templates.push(line.wording);
             }
@@ -166,10 +170,7 @@ impl Segmenter {
             return !is_second_report;
         }
         // After "error syncing, requeuing", a line that comes again is the retry's.
-        if repeats
-            && open.marks.contains(Marks::FAILED | Marks::CLOSING)
-            && !line.has(Marks::FAILED)
-        {
+        if repeats && self.has_requeued && !line.has(Marks::FAILED) {
             return true;
         }
         if is_opener {

@@ -25,17 +25,12 @@ fn judge(timeline: &mut Timeline) {
     }
     let Timeline { passes, habits, .. } = timeline;
     let mut generation = 0;
-    let (mut before, mut was_missing) = (None, false);
+    let mut before = None;
     for at in 0..passes.len() {
         let pass = &mut passes[at];
         if pass.generation != 0
             && ![0, pass.generation].contains(&std::mem::replace(&mut generation, pass.generation))
         {
-            pass.marks |= Marks::NEW_INPUT;
-        }
-        // An object that was not found, and now is, has been created again.
-        let is_missing = pass.marks.contains(Marks::DELETED | Marks::DECLINING);
-        if std::mem::replace(&mut was_missing, is_missing) && !is_missing {
             pass.marks |= Marks::NEW_INPUT;
         }
         if pass.has(Marks::CHANGED) || pass.verbs & habits.proving_verbs != 0 {

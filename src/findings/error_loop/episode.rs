@@ -68,8 +68,12 @@ impl Episode {
     pub fn is_within_a_pass(&self, timeline: &Timeline) -> bool {
         let (start, end) = self.span();
         let holds_all = |pass: &Pass| {
+            // Without an ID, it takes a first and a last line beside the errors to be sure.
+            let is_enclosed = pass.marks.contains(Marks::OPENING | Marks::CLOSING)
+                && usize::from(pass.lines) >= self.times.len() + 2
+                && pass.end() >= end;
             pass.has(Marks::FAILED)
-                && pass.surely_lasts_until(end)
+                && (pass.surely_lasts_until(end) || is_enclosed)
                 && usize::from(pass.lines) >= self.times.len()
         };
         end - start < 5 * SECOND && timeline.begun_by(start).last().is_some_and(holds_all)
@@ -128,13 +132,14 @@ impl Episode {
         // The log's last pass may be about to fail, unless it has got further than those that did.
         let failed =
             timeline.begun_by(end).iter().rev().filter(|pass| pass.outcome == Outcome::Error);
-        let of_failed = failed.take(8).map(|pass| pass.templates).reduce(|all, more| all | more);
+        let of_failed = failed.take(64).map(|pass| pass.templates).reduce(|all, more| all | more);
         let succeeded = later.iter().enumerate().skip(after).take(64).any(|(at, pass)| {
             pass.outcome != Outcome::Error
                 && (pass.has(Marks::END | Marks::CLOSING)
                     || pass.start < timeline.log.end - SECOND
                     || at + 1 < later.len()
                     || (pass.lines > 1
+                        && !pass.has(Marks::WORKING)
                         && of_failed.is_some_and(|known| pass.templates & !known != 0)))
         });
         let process_end = timeline.log.process_ends.iter().find(|&&time| time >= end);

@@ -105,7 +105,9 @@ fn a_loop_has_recovered_although_the_log_ends_with_its_success() {
     };
     assert_eq!(severity("Checking|Gadget is ready"), Severity::Warning);
     assert_eq!(severity("Checking;Checking"), Severity::Warning);
-    assert_eq!(severity("Checking"), Severity::Error);
+    for cut in ["Checking", "Checking|Reloading the cache"] {
+        assert_eq!(severity(cut), Severity::Error, "{cut}");
+    }
 }
 
 #[test]

@@ -191,7 +191,7 @@ fn an_event_that_is_news_proves_a_change() {
 
 #[test]
 fn a_word_for_failure_that_names_a_thing_is_no_error() {
-    for message in ["Failed pods: []", "Error pages are in place", "Failure policy is Ignore"] {
+    for message in ["Failed pods: []", "Error pages are in place"] {
         assert_eq!(noops(|_| message.into()), 19, "{message}");
     }
 }

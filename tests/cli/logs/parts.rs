@@ -53,6 +53,29 @@ fn a_state_flaps_whichever_part_is_blamed() {
 }
 
 #[test]
+fn each_condition_has_its_own_values() {
+    let status = |turn: usize| ["True", "False"][turn % 2];
+    for wording in [
+        "Status condition transitioned, Type: @, Status: Unknown -> #",
+        "Condition @ status changed from Unknown to #",
+        "Saving {Type:@ Status:# Reason:Probe}",
+    ] {
+        let alarms_with = |conditions: usize| {
+            let line = |turn: i64| {
+                let condition = format!("Step{}", turn as usize % conditions);
+                wording.replace('@', &condition).replace('#', status(turn as usize))
+            };
+            alarms(&scan(log_of(20_000, line)))
+        };
+        assert_eq!(
+            (alarms_with(20), alarms_with(1)),
+            (vec![], vec!["flapping web".into()]),
+            "{wording}"
+        );
+    }
+}
+
+#[test]
 fn a_message_is_no_state() {
     let found =
         alarms_of(|turn| vec![("oldMessage", health(turn + 1)), ("newMessage", health(turn))]);
@@ -67,19 +90,25 @@ fn an_object_that_is_created_again_starts_afresh() {
     };
     assert_eq!(lives("Removed finalizer"), [""; 0]);
     assert_eq!(lives("Gadget not found. Ignoring since object must be deleted"), [""; 0]);
-    for of_child in ["Endpoints not found", "Removing finalizer from pod", "Pod must be deleted"] {
+    for of_child in ["Removing finalizer from Certificate", "Pod not found, it must be deleted"] {
         assert_eq!(lives(of_child), ["flapping web"], "{of_child}");
     }
 }
 
 #[test]
-fn each_creation_is_new_input() {
-    let lives = |last: &'static str| {
-        let steps = ["Adding finalizer", "Checking", "Checking", last];
-        alarms(&scan(log_of(100, |turn| steps[turn as usize % 4].into())))
+fn a_few_quick_lives_are_no_hot_loop_but_very_many_are() {
+    let alarms_of = |lives: usize| {
+        let steps = ["Adding finalizer", "Checking", "Checking", "Removing finalizer"];
+        let line = |turn: usize| Line {
+            millis: START + turn as i64 * 100,
+            name: "web".into(),
+            id: format!("id-{turn}"),
+            message: steps[turn % 4].into(),
+            ..Line::default()
+        };
+        alarms(&scan((0..4 * lives).map(|turn| zap_json(&line(turn)) + "\n").collect::<String>()))
     };
-    assert_eq!(lives("Gadget not found. Ignoring since object must be deleted"), [""; 0]);
-    assert_eq!(lives("Removing finalizer"), ["hot-loop web"]);
+    assert_eq!((alarms_of(12), alarms_of(30)), (vec![], vec!["hot-loop web".into()]));
 }
 
 #[test]

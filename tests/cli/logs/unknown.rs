@@ -56,10 +56,12 @@ fn a_pass_that_declines_its_object_is_not_stuck() {
         let web = (20.0, format!("Reconciling shop/web|{last}"));
         alarms(&scan(log_of(resyncs("Reconciling shop/db|Reconciled shop/db").chain([web]))))
     };
-    for outcome in ["is not ours", "is invalid", "is still running", "has its sync disabled"] {
+    for outcome in ["is not ours", "is invalid", "is still running", "is disabled"] {
         assert_eq!(alarms_after(&format!("Widget shop/web {outcome}")), [""; 0], "{outcome}");
     }
-    assert_eq!(alarms_after("Connecting to shop/web"), ["stuck web"]);
+    for call in ["Connecting to shop/web", "Asking if shop/web is still there"] {
+        assert_eq!(alarms_after(call), ["stuck web"], "{call}");
+    }
 }
 
 #[test]
@@ -131,4 +133,12 @@ fn a_retry_is_a_pass_of_its_own() {
         Updating status for Widget shop/web|Successfully synced 'shop/web'";
     let first = (-60.0, "Successfully synced 'shop/web'".into());
     assert_eq!(counts(&scan(log_of(resyncs(pass).chain([first]))), "web").0, 13);
+}
+
+#[test]
+fn the_errors_between_a_first_and_a_last_line_are_those_of_one_pass() {
+    let member = "Checking a member of shop/web|!Failed to reach a member of shop/web, skipping|";
+    let last = (500.0, format!("Reconciling shop/web|{}Done with shop/web", member.repeat(6)));
+    let report = scan(log_of(resyncs("Reconciling shop/web|Done with shop/web").chain([last])));
+    assert_eq!((alarms(&report), counts(&report, "web").0), (vec![], 7));
 }

@@ -115,10 +115,12 @@ fn a_hot_loop_is_over_once_its_last_pass_says_so() {
         let pass = |turn| if turn < 19 { "Checking|Waiting for pods" } else { last }.to_owned();
         scan(log_of(1000, pass)).findings[0].severity
     };
-    for over in ["Checking|All pods are up", "Checking|Not found, so it must be deleted"] {
+    for over in ["Checking|Rollout complete", "Checking|Removed finalizer"] {
         assert_eq!(severity(over), Severity::Warning, "{over}");
     }
-    for going in ["Checking", "Checking|Waiting for pods|Cache is cold"] {
+    for going in ["Checking", "Checking|Cache is cold", "Checking|Waiting for pods|Cache is cold"] {
         assert_eq!(severity(going), Severity::Error, "{going}");
     }
+    let any_word = |turn| format!("Checking|Done with {}", "ho".repeat(turn as usize + 1));
+    assert_eq!(scan(log_of(1000, any_word)).findings[0].severity, Severity::Error);
 }
