@@ -54,11 +54,10 @@ fn is_hot(timeline: &Timeline, range: &Range<usize>, limits: &Thresholds) -> boo
     let run = &timeline.passes[range.clone()];
     let (start, end) = span_of(run);
     let longest_gap = micros(limits.hot_gap) * 21 / 20;
-    let [short_gaps, failed, creations] = count_each(run.len(), |at| {
+    let [short_gaps, failed] = count_each(run.len(), |at| {
         [
             at > 0 && run[at].start - run[at - 1].start <= longest_gap,
             run[at].outcome == Outcome::Error,
-            at > 0 && run[at - 1].has(Marks::DELETED) && !run[at].has(Marks::DELETED),
         ]
     });
     // The median gap is short.
@@ -77,8 +76,11 @@ fn is_hot(timeline: &Timeline, range: &Range<usize>, limits: &Thresholds) -> boo
             && 5 * (1..run.len()).filter(is_novel).count() > run.len()
     };
     // A test suite goes through a few short lives of one name. Very many are a fight.
-    let is_few_lives =
-        creations < limits.hot_passes && run.len() / (creations + 1) < limits.hot_passes;
+    let mut lives =
+        run.chunk_by(|pass, next| !pass.has(Marks::DELETED) || next.has(Marks::DELETED));
+    let is_few_lives = run.len() < limits.hot_passes.saturating_mul(limits.hot_passes)
+        && lives.by_ref().take(limits.hot_passes).all(|life| life.len() < limits.hot_passes)
+        && lives.next().is_none();
     is_fast
         && !is_few_lives
         && 2 * failed < run.len()

@@ -85,7 +85,7 @@ fn detect_in(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
 }
 
 /// In a loop that fails now and then, errors cut the no-ops into pieces and no-ops the errors.
-/// Unless a finding as grave has it, the whole takes the place of those pieces.
+/// Unless a finding as grave has it, the whole takes the place of the no-ops' pieces.
 fn add_fitful_loop(
     timeline: &Timeline,
     hot: &[Range<usize>],
@@ -102,7 +102,7 @@ fn add_fitful_loop(
     };
     let gravest = findings.iter().filter(|other| is_rival(other)).map(|other| other.severity).max();
     if whole.severity > gravest.unwrap_or(Severity::Info) {
-        findings.retain(|other| other.kind == Kind::ConflictLoop || !is_rival(other));
+        findings.retain(|other| other.kind != Kind::NoopLoop);
         findings.push(whole);
     }
 }

@@ -51,8 +51,9 @@ fn passes(passes: impl Iterator<Item = (u64, Option<&'static str>)>) -> String {
 #[test]
 fn a_thousand_outages_are_one_finding() {
     let report = scan(passes((0..9000).map(|at| (at * 10, (at % 9 < 6).then_some("no route")))));
-    assert_eq!(alarms(&report), ["error-loop web"]);
-    let message = &report.findings[0].message;
+    // The poll that meets them is a fault too.
+    assert_eq!(alarms(&report), ["error-loop web", "noop-loop web"]);
+    let message = &report.findings[1].message;
     assert!(message.contains("1000 episodes") && message.contains("recovered"), "{message}");
 }
 
