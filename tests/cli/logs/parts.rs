@@ -125,3 +125,19 @@ fn a_controller_may_start_again_within_one_process() {
     assert_eq!(alarms_with(4), [""; 0]);
     assert_eq!(alarms_with(1), ["restart -"]);
 }
+
+#[test]
+fn a_field_may_say_which_condition_has_changed() {
+    let alarms_with = |conditions: usize| {
+        let line = |turn: usize| Line {
+            millis: START + turn as i64 * 20_000,
+            name: "web".into(),
+            id: format!("id-{turn}"),
+            message: format!("Condition changed from Unknown to {}", ["True", "False"][turn % 2]),
+            fields: vec![("type", format!("Step{}", turn % conditions))],
+            error: None,
+        };
+        alarms(&scan((0..12).map(|turn| zap_json(&line(turn)) + "\n").collect::<String>()))
+    };
+    assert_eq!((alarms_with(12), alarms_with(1)), (vec![], vec!["flapping web".into()]));
+}
