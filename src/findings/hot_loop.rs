@@ -96,8 +96,8 @@ fn is_ongoing(timeline: &Timeline, range: &Range<usize>) -> bool {
         && !ends_otherwise(run)
 }
 
-/// Whether its last pass is whole and says something new in place of what all the others said, as when the
-/// object is ready at last, or gone. The few passes before may be on their way there.
+/// Whether its last pass is whole and says something new in place of what all the others said,
+/// as when the object is ready at last, or gone. The few passes before may be on their way there.
 fn ends_otherwise(run: &[Pass]) -> bool {
     let usual = || run.iter().rev().skip(LAST_PASSES).take(256);
     let (Some(last), Some(model)) = (run.last(), usual().next()) else { return false };

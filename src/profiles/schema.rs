@@ -77,6 +77,7 @@ pub enum WordClass {
     Closing,
     Gone,
     Failure,
+    Topic,
     Noise,
     Unit,
     Progress,

@@ -191,7 +191,13 @@ fn an_event_that_is_news_proves_a_change() {
 
 #[test]
 fn a_word_for_failure_that_names_a_thing_is_no_error() {
-    for message in ["Failed pods: []", "Error pages are in place"] {
+    for message in ["Failed pods: []", "Error pages are in place", "Failure policy is Ignore"] {
         assert_eq!(noops(|_| message.into()), 19, "{message}");
     }
+}
+
+#[test]
+fn such_a_topic_is_an_error_at_that_level() {
+    let log = log_of(10_000, |_| "Error rate is too high".into()).replace("\"info\"", "\"error\"");
+    assert_eq!(alarms(&scan(log)), ["error-loop web"]);
 }

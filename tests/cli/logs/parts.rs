@@ -141,3 +141,24 @@ fn a_field_may_say_which_condition_has_changed() {
     };
     assert_eq!((alarms_with(12), alarms_with(1)), (vec![], vec!["flapping web".into()]));
 }
+
+#[test]
+fn a_list_of_conditions_is_read_one_by_one() {
+    let alarms_with = |fields: fn(usize) -> String| {
+        let with_fields =
+            |(turn, line): (usize, &str)| format!("{},{}}}\n", line.trim_suffix('}'), fields(turn));
+        let log = log_of(60_000, |_| "Saving".into());
+        alarms(&scan(log.lines().enumerate().map(with_fields).collect::<String>()))
+    };
+    fn list(turn: usize) -> String {
+        let ready = ["False", "True"][turn % 2];
+        let conditions = serde_json::json!([
+            {"type": "Degraded", "status": "False"},
+            {"type": "Ready", "status": ready},
+        ]);
+        format!(r#""conditions":{conditions}"#)
+    }
+    assert_eq!(alarms_with(list), ["flapping web"]);
+    assert_eq!(alarms_with(|_| list(1)), [""; 0]);
+    assert_eq!(alarms_with(|turn| format!(r#""pod":"db-{}",{}"#, turn / 2, list(turn))), [""; 0]);
+}
