@@ -75,14 +75,16 @@ fn is_hot(timeline: &Timeline, range: &Range<usize>, limits: &Thresholds) -> boo
             && !is_ongoing(timeline, range)
             && 5 * (1..run.len()).filter(is_novel).count() > run.len()
     };
-    // A test suite goes through a few short lives of one name. Very many are a fight.
-    let mut lives =
-        run.chunk_by(|pass, next| !pass.has(Marks::DELETED) || next.has(Marks::DELETED));
-    let is_few_lives = run.len() < limits.hot_passes.saturating_mul(limits.hot_passes)
-        && lives.by_ref().take(limits.hot_passes).all(|life| life.len() < limits.hot_passes)
-        && lives.next().is_none();
+    // A test suite goes through a few short lives of one name. Very many are a fight, and so are
+    // those with no pass between the first and the last.
+    let lives = run.chunk_by(|pass, next| !pass.has(Marks::DELETED) || next.has(Marks::DELETED));
+    let is_few_lives = || {
+        end - start < micros(limits.error_after)
+            && lives.clone().all(|life| life.len() < limits.hot_passes)
+            && lives.clone().count() <= limits.hot_passes.min(run.len() / 3)
+    };
     is_fast
-        && !is_few_lives
+        && !is_few_lives()
         && 2 * failed < run.len()
         && (timeline.object.is_some() || end - start >= NAMELESS_SPAN)
         && !is_converging()
@@ -93,12 +95,12 @@ fn is_ongoing(timeline: &Timeline, range: &Range<usize>) -> bool {
     let recent =
         run[run.len().saturating_sub(20)..].windows(2).map(|pair| pair[1].start - pair[0].start);
     timeline.ends_within_three(span_of(run).1, recent.max().unwrap_or(0).max(SECOND / 2))
-        && !ends_otherwise(run)
+        && !ends_otherwise(run, timeline.log.end)
 }
 
 /// Whether its last pass is whole and says something new in place of what all the others said,
 /// as when the object is ready at last, or gone. The few passes before may be on their way there.
-fn ends_otherwise(run: &[Pass]) -> bool {
+fn ends_otherwise(run: &[Pass], log_end: Micros) -> bool {
     let usual = || run.iter().rev().skip(LAST_PASSES).take(256);
     let (Some(last), Some(model)) = (run.last(), usual().next()) else { return false };
     let (ever, always) =
@@ -106,7 +108,9 @@ fn ends_otherwise(run: &[Pass]) -> bool {
     // Two lines may share a bit of `templates`, which hides that one is lacking.
     let lacks_usual = always & !last.templates != 0 || usual().all(|it| it.lines == last.lines);
     let is_gone = last.has(Marks::DELETED) && !usual().any(|pass| pass.has(Marks::DELETED));
+    // A log that ends with that pass may have been cut at a rare line of the loop.
     let is_new = last.has(Marks::CLOSING | Marks::END)
+        && log_end - last.end() >= SECOND / 1000
         && last.templates & !ever != 0
         && lacks_usual
         && usual().all(|pass| pass.last_template == model.last_template);

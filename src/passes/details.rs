@@ -10,12 +10,11 @@ use super::pass::Pass;
 use super::tokens::tokens;
 use super::wording::mix;
 use crate::profiles::{Marks, WordClass as Class, word_hash};
-use crate::records::json::{elements, lookup};
+use crate::records::json::lookup;
+use crate::records::text::contains;
 use crate::records::{Shape, Value};
 
 const LONGEST_CLUE: usize = 4096;
-/// Of a list. More would push each other out of what an object remembers.
-const MOST_CONDITIONS: usize = 10;
 
 impl Interpreter<'_> {
     /// Gives what the error says of its line.
@@ -58,7 +57,9 @@ impl Interpreter<'_> {
                 let label = if is_condition_status(&state.value) {
                     // Which condition it is: "Ready status changed", or a field beside the message.
                     let named = words.iter().rfind(|word| !word.eq_ignore_ascii_case(b"status"));
-                    let keyed = fields.condition.filter(|field| field.value.shape != Shape::Nested);
+                    let keyed = fields.condition.filter(|field| {
+                        field.value.shape != Shape::Nested && contains(&state.subject, b"ondition")
+                    });
                     named.or(keyed.map(|field| &field.value.raw)).map(|word| word.to_vec())
                 } else {
                     None
@@ -72,16 +73,11 @@ impl Interpreter<'_> {
             }
             return;
         }
-        let part = fields.part.map_or(0, |part| xxh3_64(part.value.raw) as u32);
-        if let Some(Value { raw: whole, shape: Shape::Nested }) =
-            fields.condition.map(|it| it.value)
-        {
-            let mut found = self.condition(whole, 0);
-            for listed in elements(whole).take(MOST_CONDITIONS) {
-                found |= self.condition(listed.raw, part);
-            }
-            if found {
-                return;
+        if let Some(whole) = fields.condition.filter(|field| field.value.shape == Shape::Nested) {
+            let [label, value, reason] = ["type", "status", "reason"]
+                .map(|key| lookup(whole.value.raw, &[key]).unwrap_or_default().raw);
+            if is_condition_status(value) {
+                return self.state(label, [0; 2], [&[], value, reason], true);
             }
         }
         let Some(field) = fields.to.or(fields.state) else { return };
@@ -90,6 +86,7 @@ impl Interpreter<'_> {
         if value.len() > 80 {
             return;
         }
+        let part = fields.part.map_or(0, |part| xxh3_64(part.value.raw) as u32);
         if let Some(condition) = fields.condition.filter(|_| {
             is_condition_status(value)
                 || value.eq_ignore_ascii_case(b"true")
@@ -106,16 +103,6 @@ impl Interpreter<'_> {
             let scope = if line.verbs != 0 || line.has(Marks::CHANGED) { 0 } else { line.wording };
             self.state(field.key, [scope, part], [&[], value, reason], false);
         }
-    }
-
-    /// Says whether `json` is a condition.
-    fn condition(&mut self, json: &[u8], part: u32) -> bool {
-        let [label, value, reason] =
-            ["type", "status", "reason"].map(|key| lookup(json, &[key]).unwrap_or_default().raw);
-        if is_condition_status(value) {
-            self.state(label, [0, part], [&[], value, reason], true);
-        }
-        is_condition_status(value)
     }
 
     fn state(&mut self, label: &[u8], [scope, part]: [u32; 2], texts: [&[u8]; 3], definite: bool) {

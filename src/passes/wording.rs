@@ -292,8 +292,11 @@ impl Wording {
                 let failure = classes.has(Class::Failure) && !negated;
                 // "Health check failed: timeout" leads with it, "Done (failed: 0)" does not.
                 // Nor does "Error budget is in place".
-                let is_topic = !token.text.ends_with(b"ed")
-                    && list.get(at + 1).is_some_and(|next| next.classes.has(Class::Topic));
+                let is_topic = matches!(token.text, b"Error" | b"error" | b"Failure" | b"failure")
+                    && list.get(at + 1).is_some_and(|next| {
+                        next.classes.has(Class::Topic)
+                            && text[token.start + token.text.len()] == b' '
+                    });
                 let leads = (words_before == 0 && !is_topic)
                     || (words_before <= 3
                         && token.text == b"failed"

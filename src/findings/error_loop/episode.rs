@@ -71,7 +71,7 @@ impl Episode {
             // Without an ID, it takes a first and a last line beside the errors to be sure.
             let is_enclosed = pass.marks.contains(Marks::OPENING | Marks::CLOSING)
                 && usize::from(pass.lines) >= self.times.len() + 2
-                && pass.end() >= end;
+                && pass.end() > end;
             pass.has(Marks::FAILED)
                 && (pass.surely_lasts_until(end) || is_enclosed)
                 && usize::from(pass.lines) >= self.times.len()

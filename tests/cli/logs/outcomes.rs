@@ -197,7 +197,11 @@ fn a_word_for_failure_that_names_a_thing_is_no_error() {
 }
 
 #[test]
-fn such_a_topic_is_an_error_at_that_level() {
+fn such_a_topic_is_an_error_at_that_level_or_after_a_colon() {
+    assert_eq!(
+        alarms(&scan(log_of(10_000, |_| "Error: rate limit hit".into()))),
+        ["error-loop web"]
+    );
     let log = log_of(10_000, |_| "Error rate is too high".into()).replace("\"info\"", "\"error\"");
     assert_eq!(alarms(&scan(log)), ["error-loop web"]);
 }

@@ -56,9 +56,8 @@ fn a_state_flaps_whichever_part_is_blamed() {
 fn each_condition_has_its_own_values() {
     let status = |turn: usize| ["True", "False"][turn % 2];
     for wording in [
-        "Status condition transitioned, Type: @, Status: Unknown -> #",
+        "Status condition transitioned, Type: @, Status: Unknown -> #, Reason: PodsNotReady",
         "Condition @ status changed from Unknown to #",
-        "Saving {Type:@ Status:# Reason:Probe}",
     ] {
         let alarms_with = |conditions: usize| {
             let line = |turn: i64| {
@@ -109,6 +108,8 @@ fn a_few_quick_lives_are_no_hot_loop_but_very_many_are() {
         alarms(&scan((0..4 * lives).map(|turn| zap_json(&line(turn)) + "\n").collect::<String>()))
     };
     assert_eq!((alarms_of(12), alarms_of(30)), (vec![], vec!["hot-loop web".into()]));
+    let fight = |turn: i64| ["Adding finalizer", "Removing finalizer"][turn as usize % 2].into();
+    assert_eq!(alarms(&scan(log_of(100, fight))), ["hot-loop web"]);
 }
 
 #[test]
@@ -143,22 +144,15 @@ fn a_field_may_say_which_condition_has_changed() {
 }
 
 #[test]
-fn a_list_of_conditions_is_read_one_by_one() {
-    let alarms_with = |fields: fn(usize) -> String| {
-        let with_fields =
-            |(turn, line): (usize, &str)| format!("{},{}}}\n", line.trim_suffix('}'), fields(turn));
-        let log = log_of(60_000, |_| "Saving".into());
-        alarms(&scan(log.lines().enumerate().map(with_fields).collect::<String>()))
+fn an_events_type_names_no_condition() {
+    let line = |turn: usize| Line {
+        millis: START + turn as i64 * 20_000,
+        name: "web".into(),
+        id: format!("id-{turn}"),
+        message: format!("Status changed from {}", ["True to False", "False to True"][turn % 2]),
+        fields: vec![("type", ["Warning", "Normal"][turn % 2].into())],
+        error: None,
     };
-    fn list(turn: usize) -> String {
-        let ready = ["False", "True"][turn % 2];
-        let conditions = serde_json::json!([
-            {"type": "Degraded", "status": "False"},
-            {"type": "Ready", "status": ready},
-        ]);
-        format!(r#""conditions":{conditions}"#)
-    }
-    assert_eq!(alarms_with(list), ["flapping web"]);
-    assert_eq!(alarms_with(|_| list(1)), [""; 0]);
-    assert_eq!(alarms_with(|turn| format!(r#""pod":"db-{}",{}"#, turn / 2, list(turn))), [""; 0]);
+    let log: String = (0..12).map(|turn| zap_json(&line(turn)) + "\n").collect();
+    assert_eq!(alarms(&scan(log)), ["flapping web"]);
 }

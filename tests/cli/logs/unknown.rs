@@ -59,7 +59,11 @@ fn a_pass_that_declines_its_object_is_not_stuck() {
     for outcome in ["is not ours", "is invalid", "is still running", "is disabled"] {
         assert_eq!(alarms_after(&format!("Widget shop/web {outcome}")), [""; 0], "{outcome}");
     }
-    for call in ["Connecting to shop/web", "Asking if shop/web is still there"] {
+    for call in [
+        "Connecting to shop/web",
+        "Asking if shop/web is still there",
+        "TLS of shop/web is disabled, connecting",
+    ] {
         assert_eq!(alarms_after(call), ["stuck web"], "{call}");
     }
 }

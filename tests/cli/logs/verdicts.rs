@@ -111,10 +111,14 @@ fn a_hang_among_a_thousand_passes_at_once_is_quoted_by_its_last_line() {
 
 #[test]
 fn a_hot_loop_is_over_once_its_last_pass_says_so() {
-    let severity = |last: &'static str| {
-        let pass = |turn| if turn < 19 { "Checking|Waiting for pods" } else { last }.to_owned();
-        scan(log_of(1000, pass)).findings[0].severity
+    let ending_in = |last: &'static str| {
+        log_of(1000, |turn| if turn < 19 { "Checking|Waiting for pods" } else { last }.to_owned())
     };
+    let severity = |last| scan(ending_in(last) + &chatter_at(20)).findings[0].severity;
+    assert_eq!(
+        scan(ending_in("Checking|Token refresh done")).findings[0].severity,
+        Severity::Error
+    );
     for over in ["Checking|Rollout complete", "Checking|Removed finalizer"] {
         assert_eq!(severity(over), Severity::Warning, "{over}");
     }
@@ -122,5 +126,8 @@ fn a_hot_loop_is_over_once_its_last_pass_says_so() {
         assert_eq!(severity(going), Severity::Error, "{going}");
     }
     let any_word = |turn| format!("Checking|Done with {}", "ho".repeat(turn as usize + 1));
-    assert_eq!(scan(log_of(1000, any_word)).findings[0].severity, Severity::Error);
+    assert_eq!(
+        scan(log_of(1000, any_word) + &chatter_at(20)).findings[0].severity,
+        Severity::Error
+    );
 }
