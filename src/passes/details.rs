@@ -57,10 +57,12 @@ impl Interpreter<'_> {
                 let label = if is_condition_status(&state.value) {
                     // Which condition it is: "Ready status changed", or a field beside the message.
                     let named = words.iter().rfind(|word| !word.eq_ignore_ascii_case(b"status"));
-                    let keyed = fields.condition.filter(|field| {
-                        field.value.shape != Shape::Nested && contains(&state.subject, b"ondition")
-                    });
-                    named.or(keyed.map(|field| &field.value.raw)).map(|word| word.to_vec())
+                    let keyed = || {
+                        let value = &fields.condition?.value;
+                        (value.shape != Shape::Nested && contains(&state.subject, b"ondition"))
+                            .then_some(&value.raw)
+                    };
+                    named.or_else(keyed).map(|word| word.to_vec())
                 } else {
                     None
                 };

@@ -5,13 +5,22 @@ use super::outcomes::log_of;
 use super::syntaxes::zap_json;
 use crate::support::{alarms, scan};
 
-/// Twelve passes of `web`, 20 s apart, each of one line with these fields.
-fn alarms_of(fields: impl Fn(usize) -> Vec<(&'static str, String)>) -> Vec<String> {
+type Fields = Vec<(&'static str, String)>;
+
+fn alarms_of(fields: impl Fn(usize) -> Fields) -> Vec<String> {
+    alarms_saying(|_| "Health changed".into(), fields)
+}
+
+/// Twelve passes of `web`, 20 s apart, each of one line with this message and these fields.
+fn alarms_saying(
+    message: impl Fn(usize) -> String,
+    fields: impl Fn(usize) -> Fields,
+) -> Vec<String> {
     let line = |turn: usize| Line {
         millis: START + turn as i64 * 20_000,
         name: "web".into(),
         id: format!("id-{turn}"),
-        message: "Health changed".into(),
+        message: message(turn),
         fields: fields(turn),
         error: None,
     };
@@ -130,29 +139,19 @@ fn a_controller_may_start_again_within_one_process() {
 #[test]
 fn a_field_may_say_which_condition_has_changed() {
     let alarms_with = |conditions: usize| {
-        let line = |turn: usize| Line {
-            millis: START + turn as i64 * 20_000,
-            name: "web".into(),
-            id: format!("id-{turn}"),
-            message: format!("Condition changed from Unknown to {}", ["True", "False"][turn % 2]),
-            fields: vec![("type", format!("Step{}", turn % conditions))],
-            error: None,
-        };
-        alarms(&scan((0..12).map(|turn| zap_json(&line(turn)) + "\n").collect::<String>()))
+        alarms_saying(
+            |turn| format!("Condition changed from Unknown to {}", ["True", "False"][turn % 2]),
+            |turn| vec![("type", format!("Step{}", turn % conditions))],
+        )
     };
     assert_eq!((alarms_with(12), alarms_with(1)), (vec![], vec!["flapping web".into()]));
 }
 
 #[test]
 fn an_events_type_names_no_condition() {
-    let line = |turn: usize| Line {
-        millis: START + turn as i64 * 20_000,
-        name: "web".into(),
-        id: format!("id-{turn}"),
-        message: format!("Status changed from {}", ["True to False", "False to True"][turn % 2]),
-        fields: vec![("type", ["Warning", "Normal"][turn % 2].into())],
-        error: None,
-    };
-    let log: String = (0..12).map(|turn| zap_json(&line(turn)) + "\n").collect();
-    assert_eq!(alarms(&scan(log)), ["flapping web"]);
+    let found = alarms_saying(
+        |turn| format!("Status changed from {}", ["True to False", "False to True"][turn % 2]),
+        |turn| vec![("type", ["Warning", "Normal"][turn % 2].into())],
+    );
+    assert_eq!(found, ["flapping web"]);
 }
