@@ -1,6 +1,5 @@
 //! Takes a source's events in order and files each under its object and pass.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use branches::{likely, unlikely};
@@ -11,6 +10,7 @@ use super::directory::Directory;
 use super::event::{Batch, Event, Sort, Subject};
 use super::ids::Home;
 use super::last_lines::LastLines;
+use super::parents::{Parents, Recent};
 use super::pass::Pass;
 use super::prefetch::prefetch_tracks;
 use super::process::Process;
@@ -25,7 +25,6 @@ use crate::records::{Micros, SECOND, Stamp};
 
 /// A stated outcome this long after a pass's first line, and before its last, is still its own.
 const LONGEST_STEP: Micros = 300 * SECOND;
-const MOST_PARENTS: usize = 8;
 /// Subjects whose tracks are fetched together. More would push each other out of the cache.
 const PREFETCHED: usize = 48;
 
@@ -37,25 +36,12 @@ pub struct Scope {
     pub story: Option<Arc<str>>,
 }
 
-/// The object that a stream last spoke of without an ID.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Recent {
-    pub track: u32,
-    time: Micros,
-    /// It was named in free text, so the lines that follow are unlikely to name it.
-    guessed: bool,
-    /// That line was the framework's first of a pass.
-    started: bool,
-    /// Its pass began with a line that reads like a first one, as a sibling's would.
-    opened: bool,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct StreamState {
     pub process: Process,
+    /// The object that it spoke of last.
     pub(super) recent: Option<Recent>,
-    /// The same for each of the last few objects, since workers' passes interleave.
-    pub(super) parents: VecDeque<Recent>,
+    pub(super) parents: Parents,
     /// A line has said which object is being reconciled.
     declares_objects: bool,
     /// A line has spoken of reconciling, and named none.
@@ -327,7 +313,7 @@ impl Assembler {
             && is_loose
             && !line.has(Marks::START | Marks::END | Marks::MINOR)
             && known.is_none()
-            && let Some(parent) = parents.iter_mut().rfind(|parent| {
+            && let Some(parent) = parents.latest(|parent| {
                 line.start - parent.time <= PAUSE
                     && self.directory.is_child(
                         subject,
@@ -378,10 +364,7 @@ impl Assembler {
             }
             if !line.has(Marks::ASIDE) {
                 let goes_on = line.id == 0 && !line.has(Marks::END | Marks::CLOSING | Marks::MINOR);
-                let before = parents
-                    .iter()
-                    .rposition(|parent| parent.track == track)
-                    .and_then(|at| parents.remove(at));
+                let before = parents.take(track);
                 let parent = (goes_on && !own.tentative).then_some(Recent {
                     track,
                     time: line.start,
@@ -394,10 +377,7 @@ impl Assembler {
                 });
                 *recent = parent;
                 if let Some(parent) = parent {
-                    if parents.len() == MOST_PARENTS {
-                        parents.pop_front();
-                    }
-                    parents.push_back(parent);
+                    parents.push(parent);
                 }
             }
             // The pass began before a line named its object.

@@ -249,7 +249,7 @@ impl Assembler {
         directory.by_id.retain(|track| renumber(&numbers, track));
         for stream in self.streams.values_mut() {
             stream.recent.take_if(|recent| !renumber(&numbers, &mut recent.track));
-            stream.parents.retain_mut(|parent| renumber(&numbers, &mut parent.track));
+            stream.parents.renumber(|track| numbers[track as usize]);
         }
     }
 }

@@ -19,6 +19,7 @@ mod meaning;
 mod memory;
 mod names;
 mod naming;
+mod parents;
 mod pass;
 mod prefetch;
 mod process;

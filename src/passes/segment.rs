@@ -112,7 +112,8 @@ impl Segmenter {
             {
                 line.marks -= Marks::MINOR;
             }
-            let mut repeats = self.templates.contains(&line.wording);
+            let may_repeat = self.open.is_some_and(|open| open.templates & line.templates != 0);
+            let mut repeats = may_repeat && self.templates.contains(&line.wording);
             if self.open.as_ref().is_none_or(|open| self.starts_pass(open, &line, repeats)) {
                 self.close();
                 (self.open, repeats) = (Some(line), false);

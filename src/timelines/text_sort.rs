@@ -12,13 +12,13 @@ const DEEPEST: usize = 253;
 
 /// An item with room for its key.
 pub struct Keyed<T> {
-    key: [u64; 2],
+    key: u128,
     pub item: T,
 }
 
 impl<T> From<T> for Keyed<T> {
     fn from(item: T) -> Self {
-        Self { key: [0; 2], item }
+        Self { key: 0, item }
     }
 }
 
@@ -44,20 +44,20 @@ fn sort_from<T: Send>(
     }
     (items.par_iter_mut().with_min_len(4096))
         .for_each(|keyed| keyed.key = key(&text(&keyed.item).as_bytes()[depth..]));
-    items.par_sort_by_key(|keyed| keyed.key);
+    // Unlike the parallel sort, it is quick where few keys differ, as namespaces do.
+    items.sort_by_key(|keyed| keyed.key);
     items.par_chunk_by_mut(|a, b| a.key == b.key).for_each(|run| {
-        let goes_on = usize::from(run[0].key[1] as u8) > STEP;
+        let goes_on = usize::from(run[0].key as u8) > STEP;
         if goes_on { sort_from(depth + STEP, run, text, visit) } else { visit(run) }
     });
 }
 
-fn key(text: &[u8]) -> [u64; 2] {
+fn key(text: &[u8]) -> u128 {
     let mut bytes = [0; STEP + 1];
     let len = text.len().min(STEP + 1);
     bytes[..len].copy_from_slice(&text[..len]);
     bytes[STEP] = len as u8;
-    let key = u128::from_be_bytes(bytes);
-    [(key >> 64) as u64, key as u64]
+    u128::from_be_bytes(bytes)
 }
 
 #[cfg(test)]
