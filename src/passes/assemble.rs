@@ -17,6 +17,7 @@ use super::process::Process;
 use super::quotes::{Line, Topic};
 use super::segment::PAUSE;
 use super::track::Track;
+use super::verdicts;
 use super::wording::mix;
 use crate::prefetch::{prefetch, prefetch_to_write};
 use crate::profiles::Marks;
@@ -416,7 +417,7 @@ impl Assembler {
 
     /// Closes all passes, and gives the tracks that hold anything.
     pub fn take_tracks(&mut self) -> Vec<Track> {
-        let mut tracks = std::mem::take(&mut self.directory).tracks;
+        let Directory { mut tracks, namesakes, .. } = std::mem::take(&mut self.directory);
         self.last_lines.settle(&mut tracks);
         self.streams.values_mut().for_each(|stream| stream.process.finish());
         let is_empty = |track: &Track| track.passes.is_empty() && track.extras.is_none();
@@ -441,6 +442,7 @@ impl Assembler {
             track.finish();
             any_empty |= is_empty(track);
         }
+        verdicts::join(&mut tracks, &namesakes);
         if any_empty {
             tracks.retain(|track| !is_empty(track));
         }

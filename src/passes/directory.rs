@@ -36,6 +36,12 @@ pub fn controller_stem(controller: &str) -> String {
     stem.trim_suffix('s').to_owned()
 }
 
+/// As `pvc` is for `PersistentVolumeClaim`.
+fn is_short_for(initials: &str, kind: &str) -> bool {
+    let capitals = kind.bytes().filter(u8::is_ascii_uppercase);
+    initials.len() >= 3 && capitals.eq(initials.bytes().map(|letter| letter.to_ascii_uppercase()))
+}
+
 impl Identity {
     /// Whether nothing that both name differs.
     pub fn fits(&self, other: &Self) -> bool {
@@ -44,6 +50,8 @@ impl Identity {
         };
         let same_owner = if self.controller.is_empty() || other.controller.is_empty() {
             agree(&self.kind, &other.kind)
+                || is_short_for(&self.kind, &other.kind)
+                || is_short_for(&other.kind, &self.kind)
         } else {
             controller_stem(&self.controller) == controller_stem(&other.controller)
         };

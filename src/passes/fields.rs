@@ -57,6 +57,10 @@ pub struct Sums {
     pub numbers: f32,
     pub generation: u16,
     pub version: u16,
+    /// After the line's object, a key has named another, as `deployment=web-api` does.
+    names_child: bool,
+    /// The generation came after that key.
+    pub may_be_childs: bool,
 }
 
 /// A line's first fields.
@@ -221,6 +225,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             Role::Generation | Role::Digest => {
                 if key.role == Role::Generation && self.sums.generation == 0 {
                     self.sums.generation = short(xxh3_64(value.raw));
+                    self.sums.may_be_childs = self.sums.names_child;
                 }
                 return self.sums.values = self.sums.values.wrapping_add(exact() as u32);
             }
@@ -305,6 +310,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             }
             _ => {}
         }
+        self.sums.names_child |= key.is_kind & (self.taken & bit(Role::Name) != 0);
         self.sums.add(key, value, memory, profiles);
     }
 }

@@ -229,6 +229,10 @@ fn line_of(marks: Marks, fields: &Sums, wording: &Wording) -> Pass {
         lines: 1,
         ..Pass::default()
     };
+    // The generation that a write has given a child is no new input.
+    if unlikely(fields.may_be_childs && wording.wrote) {
+        line.generation = 0;
+    }
     // "Applied the Service" with operation=unchanged wrote nothing.
     if wording.writes && !fields.marks.contains(Marks::UNCHANGED) {
         line.verbs = 1 << ((wording.template >> 5) % 32);

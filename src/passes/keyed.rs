@@ -18,6 +18,8 @@ pub struct Found<'a> {
     pub other: &'a [u8],
     /// The key could mean anything, so the line counts only for an object that is known.
     pub mentioned: bool,
+    /// No profile knows the key.
+    pub inferred: bool,
 }
 
 impl<'a> Found<'a> {
@@ -212,7 +214,10 @@ impl<'r, 'a> Fields<'r, 'a> {
                 }
                 _ => {
                     let other = best.as_ref().map_or(&[][..], |(_, found)| found.named.name);
-                    best = Some((rank, Found { named, other, mentioned: rank <= Rank::Mentioned }));
+                    best = Some((
+                        rank,
+                        Found { named, other, mentioned: rank <= Rank::Mentioned, inferred: true },
+                    ));
                 }
             }
         }

@@ -34,6 +34,7 @@ mod session;
 mod shelf;
 mod tokens;
 mod track;
+mod verdicts;
 mod wording;
 
 pub(crate) use assemble::Scope;

@@ -169,6 +169,14 @@ pub struct Guess {
     pub declared: bool,
 }
 
+impl Guess {
+    /// Whether it declares an object with its namespace.
+    pub fn is_full(self) -> bool {
+        let [_, (start, end), _] = self.places;
+        self.declared && start < end
+    }
+}
+
 /// A [`Guess`] that borrows its parts from the text.
 struct Candidate<'a> {
     named: Named<'a>,
@@ -408,7 +416,12 @@ impl<'a> Words<'a, '_> {
                     !kind.is_empty() || self.word(at - 1).is_some_and(|word| word.len() >= 12);
                 let ends_clause = is_last || (follows_kind && self.after(at).starts_with(b":"));
                 let classes = self.classes(at);
-                (classes == Classes::default() || (follows_kind && classes.has(Class::Noise)))
+                // "Syncing status: degraded"
+                let is_state =
+                    self.classes(at - 1).has(Class::State) && self.after(at - 1).starts_with(b":");
+                !is_state
+                    && (classes == Classes::default()
+                        || (follows_kind && classes.has(Class::Noise)))
                     && at <= verb + 2
                     && if at == verb + 2 {
                         namespace.is_some() || (ends_clause && (is_reconcile || follows_kind))
@@ -488,6 +501,7 @@ mod tests {
             "Failed to reconcile: secret \"web-tls\" not found",
             "Reconciling custom resource status",
             "Syncing create/update requests",
+            "Syncing status: degraded",
         ] {
             assert_eq!(declared(text), None, "{text}");
         }

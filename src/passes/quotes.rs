@@ -10,6 +10,8 @@ use crate::report::Evidence;
 
 const LONGEST_QUOTE: usize = 1200;
 const MOST_QUOTES: usize = 20;
+/// That of an error's fifth repeat.
+const WEIGHT_OF_A_LOOP: u32 = 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Topic {
@@ -88,9 +90,17 @@ pub fn is_due(count: u32, first: u32) -> bool {
 }
 
 pub fn keep(quotes: &mut Vec<Quote>, quote: Quote) {
+    // An error that has come often keeps one quote, since nothing else has its text.
+    let is_needed = |one: &Quote| {
+        matches!(one.topic, Topic::Failure(..))
+            && one.weight >= WEIGHT_OF_A_LOOP
+            && one.topic != quote.topic
+            && quotes.iter().filter(|other| other.topic == one.topic).count() == 1
+    };
     // The first few stay, since they show how it began.
     if quotes.len() >= MOST_QUOTES
-        && let Some(lightest) = (4..quotes.len()).min_by_key(|&at| quotes[at].weight)
+        && let Some(lightest) =
+            (4..quotes.len()).min_by_key(|&at| (is_needed(&quotes[at]), quotes[at].weight))
     {
         quotes.remove(lightest);
     }

@@ -6,6 +6,7 @@ use crate::records::{Micros, SECOND};
 /// The share of gaps that must fit for a series to be periodic.
 const PERIODIC_SHARE: f64 = 0.7;
 const FEWEST_GAPS: usize = 3;
+const LONGEST_IN_BURST: Micros = 3 * SECOND / 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rhythm {
@@ -27,10 +28,14 @@ impl Rhythm {
         let (first, mut gaps) = (before, Vec::with_capacity(times.size_hint().1.unwrap_or(0)));
         times.for_each(|time| gaps.push(time - std::mem::replace(&mut before, time)));
         let mean = (before - first) / gaps.len().max(1) as Micros;
-        let burst = (mean / 2).min(3 * SECOND / 2);
-        let beats = || gaps.iter().filter(|&&gap| gap > burst).count();
+        let burst = if mean > SECOND { (mean / 2).min(LONGEST_IN_BURST) } else { LONGEST_IN_BURST };
+        let (beats, silent) = (gaps.iter().filter(|&&gap| gap > burst))
+            .fold((0, 0), |(beats, silent), gap| (beats + 1, silent + gap));
+        // A fast series comes in bursts only if it is nearly all silence.
+        let has_bursts =
+            mean > SECOND || (beats >= FEWEST_GAPS && silent >= (before - first) / 10 * 9);
         // A hot spell in a long log is no burst around a beat.
-        if mean > SECOND && (gaps.len() / 50 + 1..gaps.len()).contains(&beats()) {
+        if has_bursts && (gaps.len() / 50 + 1..gaps.len()).contains(&beats) {
             let mut carried = 0;
             gaps.retain_mut(|gap| {
                 carried += *gap;
@@ -152,6 +157,12 @@ mod tests {
     #[test]
     fn an_echo_is_no_beat() {
         assert_eq!(of(&[0.01, 9.99].repeat(8), false), Some((10.0, 0)));
+    }
+
+    #[test]
+    fn a_large_burst_is_one_beat() {
+        let burst = [&[0.0001; 19][..], &[9.9981]].concat();
+        assert_eq!(of(&burst.repeat(6), false), Some((10.0, 0)));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use super::quoted_error;
 use crate::findings::draft::{length, severity};
 use crate::kinds::Kind;
 use crate::passes::{Quote, Topic};
+use crate::records::time::seconds;
 use crate::report::{Evidence, Finding, span};
 use crate::settings::Thresholds;
 use crate::timelines::{Rhythm, Timeline};
@@ -20,12 +21,14 @@ impl Episode {
         let (start, end) = self.span();
         let ending = self.ending(timeline);
         let ongoing = matches!(ending, Ending::StillFailing);
-        let rhythm = Rhythm::of(self.times.iter().copied(), timeline.log.whole_seconds);
+        let count = self.times.len();
+        // The pace within a few large bursts is not that of the retries.
+        let rhythm = Rhythm::of(self.times.iter().copied(), timeline.log.whole_seconds)
+            .filter(|rhythm| 10.0 * rhythm.period * count as f64 >= seconds(end - start));
         let (what, which) = match self.causes.len() {
             1 => ("The same error came", error.unwrap_or("see the evidence").to_owned()),
             _ => ("Errors came", self.causes_in_turn(timeline)),
         };
-        let count = self.times.len();
         let message = format!(
             "{what} {count} times in {}, {}{among}, {} (limit: {}): {which}",
             length(end - start),

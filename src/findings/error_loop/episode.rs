@@ -143,6 +143,10 @@ impl Episode {
                         && of_failed.is_some_and(|known| pass.templates & !known != 0)))
         });
         let process_end = timeline.log.process_ends.iter().find(|&&time| time >= end);
+        // A lease that cannot be renewed is no object of the controller beside it.
+        let is_reconcile = |pass: &Pass| {
+            timeline.family().is_some() || pass.has(Marks::RECONCILING | Marks::START | Marks::END)
+        };
         if succeeded {
             Ending::Recovered
         } else if (!self.gave_up || self.gave_up_before)
@@ -157,6 +161,7 @@ impl Episode {
             Ending::Restarted
         } else if timeline.habits.successes > 0
             && timeline.passes.len() > 1
+            && timeline.passes.iter().rev().take(64).any(is_reconcile)
             && 10 * timeline.habits.ended.max(timeline.habits.closed)
                 > 5 * timeline.habits.successes
         {

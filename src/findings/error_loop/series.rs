@@ -4,6 +4,7 @@ use super::echoes::coincides;
 use super::episode::{Cause, Episode, SPORADIC};
 use crate::passes::{Failure, LONGEST_RETRY, Outcome, Pass};
 use crate::profiles::Marks;
+use crate::records::SECOND;
 use crate::settings::Thresholds;
 use crate::timelines::Timeline;
 
@@ -20,7 +21,7 @@ pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Episode> {
         .chunk_by(|a, b| (a.key, a.template) == (b.key, b.template))
         .filter(|series| series.len() >= limits.error_repeats);
     let mut episodes: Vec<_> = series
-        .flat_map(|series| split(series, &timeline.passes, limits))
+        .flat_map(|series| split(series, timeline, limits))
         .filter(|episode| episode.is_retrying() && !episode.is_within_a_pass(timeline))
         .collect();
     episodes.sort_by_key(|episode| (episode.span().0, std::cmp::Reverse(episode.times.len())));
@@ -28,11 +29,11 @@ pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Episode> {
 }
 
 /// Cuts a series of one error wherever it does not go on.
-fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episode> {
+fn split(series: &[&Failure], timeline: &Timeline, limits: &Thresholds) -> Vec<Episode> {
     let mut episodes = Vec::new();
     let mut first = 0;
     for at in 1..=series.len() {
-        if at < series.len() && goes_on(series, first, at, passes) {
+        if at < series.len() && goes_on(series, first, at, timeline) {
             continue;
         }
         let run = &series[first..at];
@@ -51,10 +52,10 @@ fn split(series: &[&Failure], passes: &[Pass], limits: &Thresholds) -> Vec<Episo
 
 /// Whether the episode that began at `first` takes in the failure at `at`. It does not if it
 /// recovered, made progress, fell silent or got new input.
-fn goes_on(series: &[&Failure], first: usize, at: usize, passes: &[Pass]) -> bool {
+fn goes_on(series: &[&Failure], first: usize, at: usize, timeline: &Timeline) -> bool {
     let (before, failure) = (series[at - 1], series[at]);
     let gap = failure.time - before.time;
-    let between = &passes[passes.partition_point(|pass| pass.start <= before.time)..];
+    let between = &timeline.passes[timeline.begun_by(before.time).len()..];
     let between = between.iter().take_while(|pass| pass.start <= failure.time).take(8);
     let successes = between
         .clone()
@@ -71,9 +72,20 @@ fn goes_on(series: &[&Failure], first: usize, at: usize, passes: &[Pass]) -> boo
     let is_lone = || around.filter(|pair| 5 * (pair[1].time - pair[0].time) >= gap).count() < 3;
     let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_lone());
     successes < 2
+        && !(gap >= SPORADIC * 9 / 10 && is_cleared_by_retry(before, timeline))
         && !is_progress
         && !fell_silent
         && !between.clone().any(|pass| pass.has(Marks::NEW_INPUT))
+}
+
+/// Whether the framework tried again at once and got through, as it does after a stale cache. A
+/// pass that only logs its error is not retried, and the one that follows may have done nothing.
+fn is_cleared_by_retry(failure: &Failure, timeline: &Timeline) -> bool {
+    let mut latest = timeline.begun_by(failure.time + SECOND).iter().rev().take(8);
+    let is_error = |pass: &&Pass| pass.outcome == Outcome::Error;
+    latest.next().is_some_and(|retry| {
+        !is_error(&retry) && !retry.has(Marks::DECLINING) && retry.start >= failure.time
+    }) && latest.find(is_error).is_some_and(|failed| failed.has(Marks::END))
 }
 
 /// Joins errors that took over from each other, and drops those that only accompany another.

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use hotloop::report::{Report, Severity};
+use serde_json::json;
 
 use super::history::{Line, START};
 use super::syntaxes::zap_json;
@@ -126,4 +127,72 @@ fn retries_after_a_few_edits_are_no_loop() {
         }
         assert_eq!(alarms(&scan(log)), [""; 0], "seed {seed}");
     }
+}
+
+#[test]
+fn an_error_that_each_retry_clears_is_no_loop() {
+    let alarms_of = |period: i64, message: &str, retry_after: i64| {
+        let run = |turn: i64| {
+            let line = |after: i64, message: &str, error: Option<&str>| Line {
+                millis: START + turn * period + after,
+                name: "web".into(),
+                id: format!("id-{turn}-{message}"),
+                message: message.into(),
+                error: error.map(String::from),
+                ..Line::default()
+            };
+            let failed = line(0, message, Some("Job.batch \"backup\" not found"));
+            [failed, line(retry_after, "Checking", None)].map(|line| zap_json(&line) + "\n")
+        };
+        alarms(&scan((0..12).flat_map(run).collect::<String>()))
+    };
+    for period in [60_000, 600_000] {
+        for soon in [0, 5, 1000] {
+            assert_eq!(alarms_of(period, "Reconciler error", soon), [""; 0], "{period} {soon}");
+        }
+        assert_eq!(alarms_of(period, "Reconciler error", period / 2), ["error-loop web"]);
+        assert_eq!(alarms_of(period, "Backup failed", 5), ["error-loop web"], "{period}");
+    }
+    assert_eq!(alarms_of(10_000, "Reconciler error", 5), ["error-loop web"]);
+}
+
+#[test]
+fn a_logger_need_not_have_the_name_of_its_controller() {
+    // The author's lines come every 10 s; the framework's errors after every `nth`, so much later.
+    let report_of = |nth: i64, after: f64| {
+        let pass = |turn: i64| {
+            let at = (START / 1000 + 10 * turn) as f64;
+            let own = json!({"level": "info", "ts": at, "logger": "controllers.Redis",
+                "msg": "Reconciling", "redis": "shop/web"});
+            let error = json!({"level": "error", "ts": at + after, "msg": "Reconciler error",
+                "controller": "cache", "controllerKind": "Cache", "namespace": "shop", "name": "web",
+                "reconcileID": format!("id-{turn}"), "error": "EOF"});
+            std::iter::once(own).chain((turn % nth == 0).then_some(error))
+        };
+        scan((0..30).flat_map(pass).map(|line| format!("{line}\n")).collect::<String>())
+    };
+    let report = report_of(1, 0.02);
+    assert_eq!(alarms(&report), ["error-loop web"]);
+    assert_eq!(report.findings[0].controller.as_deref(), Some("cache"));
+    assert_eq!(
+        (report.summary.objects, report.summary.reconciles, report.summary.errors),
+        (1, 30, 30)
+    );
+    for two_controllers in [report_of(1, 4.0), report_of(3, 0.02)] {
+        assert_eq!((two_controllers.summary.objects, two_controllers.findings.len()), (2, 2));
+    }
+}
+
+#[test]
+fn an_error_keeps_its_text_however_much_is_quoted_later() {
+    let line = |turn: i64| {
+        let error = (20..26).contains(&turn).then(|| "no route".into());
+        // Runs of alike passes get quoted.
+        let message = ["Checking", "Looking", "Probing"][turn as usize / 20 % 3].into();
+        let (name, id) = ("web".into(), format!("id-{turn}"));
+        zap_json(&Line { millis: START + turn * 60_000, name, id, message, error, fields: vec![] })
+    };
+    let report = scan((0..900).map(|turn| line(turn) + "\n").collect::<String>());
+    assert_eq!(report.findings[0].error.as_deref(), Some("no route"));
+    assert!(report.findings[0].evidence[0].text.contains("no route"));
 }

@@ -155,3 +155,25 @@ fn an_events_type_names_no_condition() {
     );
     assert_eq!(found, ["flapping web"]);
 }
+
+#[test]
+fn the_generation_that_a_write_gives_a_child_is_no_new_input() {
+    let alarms_of = |message: &str, keys: [&'static str; 2]| {
+        let line = |turn: i64| {
+            let value = |key| if key == "generation" { turn.to_string() } else { "api".into() };
+            zap_json(&Line {
+                millis: START + turn * 500,
+                name: "web".into(),
+                id: format!("id-{turn}"),
+                message: message.into(),
+                fields: keys.map(|key| (key, value(key))).into(),
+                error: None,
+            })
+        };
+        alarms(&scan((0..40).map(|turn| line(turn) + "\n").collect::<String>()))
+    };
+    assert_eq!(alarms_of("Updated child", ["deployment", "generation"]), ["hot-loop web"]);
+    assert_eq!(alarms_of("Updated child", ["generation", "deployment"]), [""; 0]);
+    assert_eq!(alarms_of("Updated status", ["owner", "generation"]), [""; 0]);
+    assert_eq!(alarms_of("Looking at child", ["deployment", "generation"]), [""; 0]);
+}

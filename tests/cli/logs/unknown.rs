@@ -146,3 +146,57 @@ fn the_errors_between_a_first_and_a_last_line_are_those_of_one_pass() {
     let report = scan(log_of(resyncs("Reconciling shop/web|Done with shop/web").chain([last])));
     assert_eq!((alarms(&report), counts(&report, "web").0), (vec![], 7));
 }
+
+#[test]
+fn a_declared_object_outweighs_a_key_that_says_where_the_controller_runs() {
+    let alarms_of = |message: &str| {
+        let line = |turn: i64| {
+            let time =
+                Line { millis: START + turn * 10_000, ..Line::default() }.time().to_rfc3339();
+            format!("time={time} level=error msg=\"{message}\" error=EOF node=worker-1\n")
+        };
+        alarms(&scan((0..8).map(line).collect::<String>()))
+    };
+    assert_eq!(alarms_of("Error syncing pod shop/web"), ["error-loop web"]);
+    assert_eq!(alarms_of("Error syncing node"), ["error-loop worker-1"]);
+}
+
+#[test]
+fn a_kind_is_the_same_by_its_initials() {
+    let objects = |kind: &str| {
+        let pass =
+            format!("Syncing PersistentVolumeClaim shop/web|Finished syncing {kind} shop/web");
+        scan(log_of(resyncs(&pass))).summary.objects
+    };
+    assert_eq!([objects("PVC"), objects("HPA")], [1, 2]);
+}
+
+#[test]
+fn an_error_without_a_controller_may_be_the_echo_of_one_with_it() {
+    let findings = |delay: f64| {
+        let own = (0..8).map(|turn| (f64::from(turn) * 10.0, "!Missing operand".into()));
+        let wrapped = "!GuardController reconciliation failed: no operand";
+        let wrapped = (0..8).map(|turn| (f64::from(turn) * 10.0 + delay, wrapped.into()));
+        let findings = scan(log_of(own.chain(wrapped))).findings.into_iter();
+        findings.filter_map(|finding| finding.controller.or(finding.error)).collect::<Vec<_>>()
+    };
+    assert_eq!(findings(0.002), ["GuardController"]);
+    assert_eq!(findings(3.0).len(), 2);
+}
+
+#[test]
+fn a_lease_that_fails_for_a_while_was_not_given_up() {
+    let alarms_of = |error: &str| {
+        let errors = (0..6).map(|turn| (10.0 + f64::from(turn) * 2.0, error.to_owned()));
+        alarms(&scan(log_of(errors.chain(resyncs("Successfully synced 'shop/db'")))))
+    };
+    assert_eq!(alarms_of("!error retrieving resource lock shop/web: EOF"), [""; 0]);
+    assert_eq!(alarms_of("!error syncing 'shop/web': EOF"), ["error-loop web"]);
+}
+
+#[test]
+fn errors_in_a_few_large_bursts_have_no_pace() {
+    let burst = ["!cannot reach the cloud"; 80].join("|");
+    let report = scan(log_of((0..4).map(|turn| (f64::from(turn) * 20.0, burst.clone()))));
+    assert_eq!((report.findings[0].count, report.findings[0].period_s), (320, None));
+}
