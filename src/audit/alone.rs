@@ -290,7 +290,14 @@ impl Builder<'_> {
             code => xxh3_64(log.plural(write.object).as_bytes()) as u32 ^ u32::from(code),
         };
         let failures = &mut timeline.extras.get_or_insert_default().failures;
-        failures.push(Failure { time: write.time, key, progress: 0, marks, template: 0 });
+        failures.push(Failure {
+            time: write.time,
+            key,
+            progress: 0,
+            marks,
+            template: 0,
+            is_absence: false,
+        });
         let count = failures.len() as u32;
         if is_due(count, 3) {
             self.quote(timeline, write, Topic::Failure(key, summary().into()), 2 * count);

@@ -98,7 +98,8 @@ fn finding(
     if let Some(downtime) =
         account.up.zip(account.down).map(|(up, down)| up - down).filter(|&downtime| downtime >= 0)
     {
-        message += &format!("; it was down for {}", length(downtime));
+        let downtime = if downtime == 0 { "under 1s".to_owned() } else { length(downtime) };
+        message += &format!("; it was down for {downtime}");
     }
     message += &format!("; {}.", account.next.unwrap_or("the next run is not in the input"));
     let mut evidence: Vec<_> = quotes.into_iter().map(Quote::evidence).collect();

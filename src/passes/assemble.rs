@@ -390,7 +390,14 @@ impl Assembler {
             }
             return Some(track);
         }
-        if let Some(recent) = under_way {
+        let controller = subject.map_or_default(|subject| batch.text(subject.controller));
+        let is_anothers = |recent: &Recent| {
+            !controller.is_empty()
+                && self.directory.tracks[recent.track as usize].identity.controller.is_empty()
+        };
+        if let Some(recent) =
+            under_way.filter(|recent| !(line.has(Marks::FAILED) && is_anothers(recent)))
+        {
             let follows_on = line.has(Marks::FAILED | Marks::CLOSING)
                 || line.progress != 0
                 || event.details.0 < event.details.1;

@@ -105,7 +105,7 @@ impl Parts<'_> {
 
 #[derive(Debug)]
 pub enum Detail {
-    Failure { key: u32, progress: u32, text: Span },
+    Failure { key: u32, progress: u32, text: Span, is_absence: bool },
     State(State),
     Clue(ClueKind, Span),
 }

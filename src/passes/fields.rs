@@ -35,6 +35,9 @@ pub struct Fields<'r, 'a> {
     pub object: Slot<'r, 'a>,
     /// Only after the fields that the parsers may step over, so that all lines read alike.
     pub part: Slot<'r, 'a>,
+    /// Likewise: a key that is named after a kind, and that key if the generation comes after it.
+    child: Slot<'r, 'a>,
+    pub before_generation: Slot<'r, 'a>,
     pub error: Slot<'r, 'a>,
     pub condition: Slot<'r, 'a>,
     pub reason: Slot<'r, 'a>,
@@ -57,10 +60,6 @@ pub struct Sums {
     pub numbers: f32,
     pub generation: u16,
     pub version: u16,
-    /// After the line's object, a key has named another, as `deployment=web-api` does.
-    names_child: bool,
-    /// The generation came after that key.
-    pub may_be_childs: bool,
 }
 
 /// A line's first fields.
@@ -192,9 +191,11 @@ impl<'r, 'a> Fields<'r, 'a> {
             }
             self.taken |= bit(key.role);
             if key.role == Role::Pass {
-                (self.to_pass, self.part) = (self.run(field, &record.fields[..at]), None);
+                self.to_pass = self.run(field, &record.fields[..at]);
+                (self.part, self.child, self.before_generation) = (None, None, None);
             } else if bit(key.role) & FRAME != 0 && self.taken & (FRAME | UNFRAMED) == FRAME {
-                (self.frame, self.part) = (self.run(field, &record.fields[..at]), None);
+                self.frame = self.run(field, &record.fields[..at]);
+                (self.part, self.child, self.before_generation) = (None, None, None);
             }
         }
     }
@@ -225,7 +226,8 @@ impl<'r, 'a> Fields<'r, 'a> {
             Role::Generation | Role::Digest => {
                 if key.role == Role::Generation && self.sums.generation == 0 {
                     self.sums.generation = short(xxh3_64(value.raw));
-                    self.sums.may_be_childs = self.sums.names_child;
+                    self.before_generation =
+                        self.child.filter(|_| self.taken & bit(Role::Name) != 0);
                 }
                 return self.sums.values = self.sums.values.wrapping_add(exact() as u32);
             }
@@ -310,7 +312,7 @@ impl<'r, 'a> Fields<'r, 'a> {
             }
             _ => {}
         }
-        self.sums.names_child |= key.is_kind & (self.taken & bit(Role::Name) != 0);
+        self.child = if key.is_kind { Some(field) } else { self.child };
         self.sums.add(key, value, memory, profiles);
     }
 }

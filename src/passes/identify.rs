@@ -147,14 +147,7 @@ impl Interpreter<'_> {
         } else {
             fields.object(record, marks, self.memory, profiles)
         };
-        // Beside "Syncing pod shop/web", `node=worker-1` only says where the controller runs.
-        let is_outweighed = |found: &Found<'_>| {
-            found.inferred
-                && found.named.namespace.is_empty()
-                && said.guess.is_some_and(Guess::is_full)
-        };
-        let is_named =
-            by_keys.as_ref().is_some_and(|found| !found.mentioned && !is_outweighed(found));
+        let is_named = by_keys.as_ref().is_some_and(|found| !found.mentioned);
         let of_error =
             error.filter(|_| !is_named).map(|error| self.memory.error(error, &[], profiles));
         let of_error = of_error.as_deref().map(|(_, meaning)| meaning);
@@ -187,9 +180,7 @@ impl Interpreter<'_> {
             };
             guessed = object.is_some();
             let other = by_keys.as_ref().map_or(&[][..], |keyed| keyed.named.name);
-            object
-                .map(|(named, mentioned)| Found { named, other, mentioned, inferred: false })
-                .or(by_keys)
+            object.map(|(named, mentioned)| Found { named, other, mentioned }).or(by_keys)
         };
 
         let keyed =
@@ -205,7 +196,7 @@ impl Interpreter<'_> {
             .unwrap_or_default();
         let is_vague = found.as_ref().is_none_or(|found| found.mentioned);
         let is_found = found.is_some();
-        let Found { named, other, mentioned, .. } = found.unwrap_or_default();
+        let Found { named, other, mentioned } = found.unwrap_or_default();
         let id = pass_id(fields, said, named.name, [controller, named.namespace]);
         if !is_found && id == 0 && !matters_alone(fields, said) {
             return (0, None);

@@ -13,6 +13,7 @@ use super::meaning::{Captured, Meaning};
 use super::memory::Memory;
 use super::pass::Pass;
 use super::seen::Seen;
+use super::tokens::tokens;
 use super::wording::{Wording, mix, short};
 use crate::prefetch::prefetch_spare;
 use crate::profiles::{Marks, Profiles};
@@ -126,7 +127,12 @@ impl Sink for Interpreter<'_> {
             }
         }
         let mut line = line_of(marks, &fields.sums, wording);
-
+        if let Some(child) = fields.before_generation
+            && unlikely(wording.wrote && is_write_of(message.raw, child.key))
+        {
+            // The generation that a write has given a child is no new input.
+            line.generation = 0;
+        }
         line.id = if id == 0 { 0 } else { (id as u32).max(1) };
         if let Some(captured) = captured.as_deref()
             && unlikely(!captured.version.is_empty())
@@ -208,6 +214,13 @@ fn is_failure(level: Level, marks: Marks, has_error: bool) -> bool {
     marks.contains(Marks::FAILED) | (is_suspect & !marks.contains(Marks::NOT_FAILED))
 }
 
+/// As "Updated Deployment" is, and "Updated Deployment status" is not.
+#[cold]
+fn is_write_of(message: &[u8], kind: &[u8]) -> bool {
+    let has = |word: &[u8]| tokens(message).any(|token| token.text.eq_ignore_ascii_case(word));
+    has(kind) && !has(b"status")
+}
+
 /// The line as a pass: what its fields and its message say together.
 #[inline(always)]
 fn line_of(marks: Marks, fields: &Sums, wording: &Wording) -> Pass {
@@ -229,10 +242,6 @@ fn line_of(marks: Marks, fields: &Sums, wording: &Wording) -> Pass {
         lines: 1,
         ..Pass::default()
     };
-    // The generation that a write has given a child is no new input.
-    if unlikely(fields.may_be_childs && wording.wrote) {
-        line.generation = 0;
-    }
     // "Applied the Service" with operation=unchanged wrote nothing.
     if wording.writes && !fields.marks.contains(Marks::UNCHANGED) {
         line.verbs = 1 << ((wording.template >> 5) % 32);

@@ -18,8 +18,6 @@ pub struct Found<'a> {
     pub other: &'a [u8],
     /// The key could mean anything, so the line counts only for an object that is known.
     pub mentioned: bool,
-    /// No profile knows the key.
-    pub inferred: bool,
 }
 
 impl<'a> Found<'a> {
@@ -214,10 +212,7 @@ impl<'r, 'a> Fields<'r, 'a> {
                 }
                 _ => {
                     let other = best.as_ref().map_or(&[][..], |(_, found)| found.named.name);
-                    best = Some((
-                        rank,
-                        Found { named, other, mentioned: rank <= Rank::Mentioned, inferred: true },
-                    ));
+                    best = Some((rank, Found { named, other, mentioned: rank <= Rank::Mentioned }));
                 }
             }
         }

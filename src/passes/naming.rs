@@ -169,14 +169,6 @@ pub struct Guess {
     pub declared: bool,
 }
 
-impl Guess {
-    /// Whether it declares an object with its namespace.
-    pub fn is_full(self) -> bool {
-        let [_, (start, end), _] = self.places;
-        self.declared && start < end
-    }
-}
-
 /// A [`Guess`] that borrows its parts from the text.
 struct Candidate<'a> {
     named: Named<'a>,
@@ -232,7 +224,10 @@ pub fn traits(token: &[u8], profiles: &Profiles) -> (u64, Places) {
 
 /// The token, if an object could have it as its name.
 fn as_name(token: &[u8]) -> Option<&[u8]> {
-    Some(token.trim_prefix(b"/")).filter(|name| is_object_name(name) && !is_file(name))
+    // These two begin errors of Go's library.
+    let is_package = matches!(token, b"x509" | b"http2");
+    Some(token.trim_prefix(b"/"))
+        .filter(|name| is_object_name(name) && !is_file(name) && !is_package)
 }
 
 /// "Widget/web"
@@ -416,12 +411,7 @@ impl<'a> Words<'a, '_> {
                     !kind.is_empty() || self.word(at - 1).is_some_and(|word| word.len() >= 12);
                 let ends_clause = is_last || (follows_kind && self.after(at).starts_with(b":"));
                 let classes = self.classes(at);
-                // "Syncing status: degraded"
-                let is_state =
-                    self.classes(at - 1).has(Class::State) && self.after(at - 1).starts_with(b":");
-                !is_state
-                    && (classes == Classes::default()
-                        || (follows_kind && classes.has(Class::Noise)))
+                (classes == Classes::default() || (follows_kind && classes.has(Class::Noise)))
                     && at <= verb + 2
                     && if at == verb + 2 {
                         namespace.is_some() || (ends_clause && (is_reconcile || follows_kind))
@@ -429,8 +419,12 @@ impl<'a> Words<'a, '_> {
                         namespace.is_some() && self.is(at + 2, "namespace")
                     }
             };
+            // "Syncing status: degraded"
+            let is_state = ["status", "state", "phase"].iter().any(|word| self.is(at - 1, word))
+                && self.after(at - 1).starts_with(b":")
+                && !name.iter().any(u8::is_ascii_digit);
             let named = Named { kind, namespace: namespace.unwrap_or_default(), name };
-            fits.then_some(Candidate { named, declared: true })
+            (fits && !is_state).then_some(Candidate { named, declared: true })
         })
     }
 
@@ -480,7 +474,11 @@ mod tests {
         ] {
             assert_eq!(declared(text).as_deref(), Some("shop/web"), "{text}");
         }
-        for text in ["Handling Widget \"web\"", "Error syncing machineconfigpool web: no match"] {
+        for text in [
+            "Reconciling Image: web",
+            "Handling Widget \"web\"",
+            "Error syncing machineconfigpool web: no match",
+        ] {
             assert_eq!(declared(text).as_deref(), Some("/web"), "{text}");
         }
     }
@@ -502,6 +500,7 @@ mod tests {
             "Reconciling custom resource status",
             "Syncing create/update requests",
             "Syncing status: degraded",
+            "Syncing status: re-syncing",
         ] {
             assert_eq!(declared(text), None, "{text}");
         }

@@ -37,6 +37,8 @@ pub struct Failure {
     pub marks: Marks,
     /// Tells the several lines that report one error apart.
     pub template: u16,
+    /// It says that something is not found.
+    pub is_absence: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -179,13 +181,14 @@ impl Track {
         for detail in details {
             let extras = self.extras.get_or_insert_default();
             match *detail {
-                Detail::Failure { key, progress, text } if line.is_timed() => {
+                Detail::Failure { key, progress, text, is_absence } if line.is_timed() => {
                     let failure = Failure {
                         time: line.start,
                         key,
                         progress,
                         marks: line.marks,
                         template: line.last_template,
+                        is_absence,
                     };
                     push_lean(&mut extras.failures, failure);
                     let key = if line.has(Marks::CONFLICT) { CONFLICT_KEY } else { key };

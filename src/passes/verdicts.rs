@@ -1,6 +1,8 @@
 //! An operator's own logger may go by another name than its controller does in the framework's
 //! errors. One object then has two tracks, which only their timing shows to be one.
 
+use std::collections::BTreeSet;
+
 use super::pass::Pass;
 use super::segment::PAUSE;
 use super::track::Track;
@@ -35,17 +37,24 @@ fn hand_over(framework: &mut Track, author: &mut Track) {
     {
         return;
     }
-    let ended_by = |passes: &[Pass], error: &Pass| {
+    // A pass that says that all is well has not failed.
+    let ended_by = |error: &Pass| {
         let at = passes.partition_point(|pass| pass.start <= error.start).checked_sub(1)?;
-        (error.start - passes[at].end() <= PAUSE).then_some(at)
+        let is_open =
+            !passes[at].has(Marks::UNCHANGED | Marks::CLOSING) || passes[at].has(Marks::FAILED);
+        (is_open && error.start - passes[at].end() <= PAUSE).then_some(at)
     };
-    let mut ended: Vec<_> = errors.iter().filter_map(|error| ended_by(passes, error)).collect();
-    ended.sort_unstable();
-    ended.dedup();
-    let [first, .., last] = ended[..] else { return };
+    let places: Vec<_> = errors.iter().map(ended_by).collect();
+    let ended: BTreeSet<_> = places.iter().flatten().collect();
+    let Some((&first, &last)) = ended.first().zip(ended.last()) else { return };
     if 5 * ended.len() < 4 * errors.len().max(last - first + 1) {
         return;
     }
-    errors.retain(|error| ended_by(passes, error).map(|at| passes[at].absorb(error)).is_none());
+    for (error, place) in std::mem::take(errors).into_iter().zip(places) {
+        match place {
+            Some(at) => passes[at].absorb(&error),
+            None => errors.push(error),
+        }
+    }
     author.identity.clone_from(&framework.identity);
 }

@@ -19,7 +19,7 @@ macro_rules! built_in {
 }
 
 /// Later profiles take precedence over earlier ones.
-const BUILT_IN: [(&str, &str); 24] = built_in![
+const BUILT_IN: [(&str, &str); 25] = built_in![
     "common",
     "client-go",
     "controller-runtime",
@@ -39,6 +39,7 @@ const BUILT_IN: [(&str, &str); 24] = built_in![
     "cluster-api",
     "prometheus-operator",
     "rook",
+    "longhorn",
     "eck",
     "karpenter",
     "external-secrets",

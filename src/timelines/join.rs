@@ -158,14 +158,15 @@ fn log_of(
     let files = || containers.iter().map(|(_, files)| files);
     let processes = || files().flatten().map(|(_, process)| process);
     let stretches = || processes().flat_map(|process| &process.stretches);
-    let mut process_ends: Vec<_> =
-        files().flat_map(|files| super::lives(files)).map(|life| life.end).collect();
+    let lives: Vec<_> = files().flat_map(|files| super::lives(files)).collect();
+    let mut process_ends: Vec<_> = lives.iter().map(|life| life.end).collect();
     process_ends.sort_unstable();
     Log {
         workload: workload_name([namespace, name, container]),
         start: stretches().map(|stretch| stretch.start).min().unwrap_or(0),
         end: stretches().map(|stretch| stretch.end).max().unwrap_or(0),
         process_ends,
+        last_start: lives.iter().map(|life| life.start).max().unwrap_or(0),
         whole_seconds: processes().map(|p| 2 * p.whole_second_records).sum::<u64>()
             > processes().map(|p| p.records).sum(),
         zap_json,

@@ -78,6 +78,8 @@ pub(crate) struct Log {
     pub end: Micros,
     /// When each run of its processes ended, in order.
     pub process_ends: Vec<Micros>,
+    /// When the latest of them began.
+    pub last_start: Micros,
     pub whole_seconds: bool,
     /// zap's production format, whose sampler may drop lines.
     pub zap_json: bool,

@@ -54,6 +54,7 @@ profiles![
     library_go,
     prometheus_operator,
     rook,
+    longhorn,
     strimzi,
 ];
 

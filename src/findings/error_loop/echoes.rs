@@ -16,16 +16,18 @@ const ECHO: Micros = SECOND / 20;
 
 /// Whether nearly every one of `times` comes with one of `others`.
 pub fn coincides(times: &[Micros], others: &[Micros], whole_seconds: bool) -> bool {
-    // With whole seconds, a busy loop coincides with anything.
-    if whole_seconds && others.len() > 3 * times.len() {
-        return false;
-    }
-    let has_partner = |&&time: &&Micros| {
-        others
-            .get(others.partition_point(|&other| other < time - ECHO))
-            .is_some_and(|&other| other <= time + ECHO)
+    let fits = |shift: Micros| {
+        let has_partner = |time: &Micros| {
+            others
+                .get(others.partition_point(|&other| other < time - ECHO))
+                .is_some_and(|&other| other <= time + ECHO)
+        };
+        5 * times.iter().map(|time| time + shift).filter(has_partner).count() >= 4 * times.len()
     };
-    5 * times.iter().filter(has_partner).count() >= 4 * times.len()
+    // A much busier loop coincides with anything, if its stamps are coarse or its errors close.
+    let is_chance =
+        || others.len() > 3 * times.len() && (whole_seconds || (fits(-5 * ECHO) && fits(5 * ECHO)));
+    fits(0) && !is_chance()
 }
 
 /// Drops the loops without an object whose errors are an object's, logged a second time. The same
@@ -34,8 +36,10 @@ pub fn drop_echoes(findings: &mut Vec<(Finding, Option<usize>)>, timelines: &[Ti
     let loops = findings.iter().filter(|(finding, _)| finding.kind == Kind::ErrorLoop);
     let failing: IndexSet<_> = loops.filter_map(|(_, at)| *at).collect();
     let with_object = |timeline: &Timeline| timeline.object.is_some();
-    let with_controller =
-        |timeline: &Timeline| timeline.object.is_some() || timeline.controller.is_some();
+    // Timers that start with the process share their whole seconds.
+    let with_controller = |timeline: &Timeline| {
+        timeline.object.is_some() || timeline.controller.is_some() || timeline.log.whole_seconds
+    };
     let echoes: HashSet<_> = [with_object, with_controller]
         .into_iter()
         .flat_map(|is_named| echoes(&failing, timelines, is_named))

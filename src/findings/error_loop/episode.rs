@@ -145,7 +145,9 @@ impl Episode {
         let process_end = timeline.log.process_ends.iter().find(|&&time| time >= end);
         // A lease that cannot be renewed is no object of the controller beside it.
         let is_reconcile = |pass: &Pass| {
-            timeline.family().is_some() || pass.has(Marks::RECONCILING | Marks::START | Marks::END)
+            timeline.family().is_some()
+                || pass.lines > 1
+                || pass.has(Marks::RECONCILING | Marks::START | Marks::END)
         };
         if succeeded {
             Ending::Recovered
@@ -156,7 +158,8 @@ impl Episode {
         } else if self.gave_up {
             Ending::GaveUp
         } else if process_end.is_some_and(|&time| {
-            time < timeline.log.end && time - end <= 3 * self.next_gap() + SECOND
+            // A replica's log may just end sooner than another's.
+            time <= timeline.log.last_start && time - end <= 3 * self.next_gap() + SECOND
         }) {
             Ending::Restarted
         } else if timeline.habits.successes > 0

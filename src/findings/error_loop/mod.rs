@@ -34,9 +34,13 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
         let ongoing = matches!(episode.ending(timeline), Ending::StillFailing);
         (severity(ongoing, episode.span(), limits), ongoing, episode.times.len())
     };
-    let faults = episodes
-        .chunk_by(|a, b| fault(a) == fault(b))
-        .filter_map(|episodes| worst_of(episodes.iter(), weight));
+    let faults = episodes.chunk_by(|a, b| fault(a) == fault(b)).filter_map(|episodes| {
+        // Errors at the same time as the worst are no episodes of their own.
+        let worst = episodes.iter().max_by_key(weight)?;
+        let (start, end) = worst.span();
+        let apart = episodes.iter().filter(|other| other.span().1 < start || end < other.span().0);
+        worst_of(apart.chain([worst]), weight)
+    });
     if timeline.object.is_some() || !timeline.passes.is_empty() {
         return faults.map(|(episode, among)| episode.finding(timeline, &among, limits)).collect();
     }

@@ -130,8 +130,8 @@ fn retries_after_a_few_edits_are_no_loop() {
 }
 
 #[test]
-fn an_error_that_each_retry_clears_is_no_loop() {
-    let alarms_of = |period: i64, message: &str, retry_after: i64| {
+fn a_stale_cache_that_each_retry_clears_is_no_loop() {
+    let alarms_after = |error: &str, period: i64, message: &str, retry_after: i64| {
         let run = |turn: i64| {
             let line = |after: i64, message: &str, error: Option<&str>| Line {
                 millis: START + turn * period + after,
@@ -141,11 +141,17 @@ fn an_error_that_each_retry_clears_is_no_loop() {
                 error: error.map(String::from),
                 ..Line::default()
             };
-            let failed = line(0, message, Some("Job.batch \"backup\" not found"));
+            let failed = line(0, message, Some(error));
             [failed, line(retry_after, "Checking", None)].map(|line| zap_json(&line) + "\n")
         };
         alarms(&scan((0..12).flat_map(run).collect::<String>()))
     };
+    let alarms_of =
+        |period, message, after| alarms_after("Job \"backup\" not found", period, message, after);
+    assert_eq!(
+        alarms_after("migration failed", 120_000, "Reconciler error", 5),
+        ["error-loop web"]
+    );
     for period in [60_000, 600_000] {
         for soon in [0, 5, 1000] {
             assert_eq!(alarms_of(period, "Reconciler error", soon), [""; 0], "{period} {soon}");
@@ -159,11 +165,11 @@ fn an_error_that_each_retry_clears_is_no_loop() {
 #[test]
 fn a_logger_need_not_have_the_name_of_its_controller() {
     // The author's lines come every 10 s; the framework's errors after every `nth`, so much later.
-    let report_of = |nth: i64, after: f64| {
+    let report_of = |message: &str, nth: i64, after: f64| {
         let pass = |turn: i64| {
             let at = (START / 1000 + 10 * turn) as f64;
             let own = json!({"level": "info", "ts": at, "logger": "controllers.Redis",
-                "msg": "Reconciling", "redis": "shop/web"});
+                "msg": message, "redis": "shop/web"});
             let error = json!({"level": "error", "ts": at + after, "msg": "Reconciler error",
                 "controller": "cache", "controllerKind": "Cache", "namespace": "shop", "name": "web",
                 "reconcileID": format!("id-{turn}"), "error": "EOF"});
@@ -171,14 +177,17 @@ fn a_logger_need_not_have_the_name_of_its_controller() {
         };
         scan((0..30).flat_map(pass).map(|line| format!("{line}\n")).collect::<String>())
     };
-    let report = report_of(1, 0.02);
+    let report = report_of("Reconciling", 1, 0.02);
     assert_eq!(alarms(&report), ["error-loop web"]);
     assert_eq!(report.findings[0].controller.as_deref(), Some("cache"));
     assert_eq!(
         (report.summary.objects, report.summary.reconciles, report.summary.errors),
         (1, 30, 30)
     );
-    for two_controllers in [report_of(1, 4.0), report_of(3, 0.02)] {
+    for (message, nth, after) in
+        [("Reconciling", 1, 4.0), ("Reconciling", 3, 0.02), ("Redis is up to date", 1, 0.02)]
+    {
+        let two_controllers = report_of(message, nth, after);
         assert_eq!((two_controllers.summary.objects, two_controllers.findings.len()), (2, 2));
     }
 }

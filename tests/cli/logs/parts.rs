@@ -172,8 +172,10 @@ fn the_generation_that_a_write_gives_a_child_is_no_new_input() {
         };
         alarms(&scan((0..40).map(|turn| line(turn) + "\n").collect::<String>()))
     };
-    assert_eq!(alarms_of("Updated child", ["deployment", "generation"]), ["hot-loop web"]);
-    assert_eq!(alarms_of("Updated child", ["generation", "deployment"]), [""; 0]);
-    assert_eq!(alarms_of("Updated status", ["owner", "generation"]), [""; 0]);
-    assert_eq!(alarms_of("Looking at child", ["deployment", "generation"]), [""; 0]);
+    let (after, before) = (["deployment", "generation"], ["generation", "deployment"]);
+    assert_eq!(alarms_of("Updated Deployment", after), ["hot-loop web"]);
+    assert_eq!(alarms_of("Updated Deployment", before), [""; 0]);
+    for message in ["Looking at Deployment", "Updated Deployment status", "Updated the spec"] {
+        assert_eq!(alarms_of(message, after), [""; 0], "{message}");
+    }
 }

@@ -148,17 +148,13 @@ fn the_errors_between_a_first_and_a_last_line_are_those_of_one_pass() {
 }
 
 #[test]
-fn a_declared_object_outweighs_a_key_that_says_where_the_controller_runs() {
-    let alarms_of = |message: &str| {
-        let line = |turn: i64| {
-            let time =
-                Line { millis: START + turn * 10_000, ..Line::default() }.time().to_rfc3339();
-            format!("time={time} level=error msg=\"{message}\" error=EOF node=worker-1\n")
-        };
-        alarms(&scan((0..8).map(line).collect::<String>()))
+fn the_same_child_on_many_nodes_is_many_objects() {
+    let pass = |turn: i64| {
+        let time = Line { millis: START + turn * 500, ..Line::default() }.time().to_rfc3339();
+        format!("time={time} level=info msg=\"Syncing Secret shop/tls\" node=worker-{turn}\n")
     };
-    assert_eq!(alarms_of("Error syncing pod shop/web"), ["error-loop web"]);
-    assert_eq!(alarms_of("Error syncing node"), ["error-loop worker-1"]);
+    let report = scan((0..40).map(pass).collect::<String>());
+    assert_eq!((alarms(&report), report.summary.objects), (vec![], 40));
 }
 
 #[test]
@@ -199,4 +195,76 @@ fn errors_in_a_few_large_bursts_have_no_pace() {
     let burst = ["!cannot reach the cloud"; 80].join("|");
     let report = scan(log_of((0..4).map(|turn| (f64::from(turn) * 20.0, burst.clone()))));
     assert_eq!((report.findings[0].count, report.findings[0].period_s), (320, None));
+}
+
+#[test]
+fn outages_with_long_pauses_between_them_are_not_one_loop() {
+    let severity = |starts: [f64; 4]| {
+        let backoff = |start| (0..13).map(move |turn| start + 0.01 * f64::from(1 << turn));
+        let errors =
+            starts.into_iter().flat_map(backoff).map(|at| (at, "!cannot reach the API".into()));
+        let report = scan(log_of(errors.chain([(3000.0, "Cache is warm".into())])));
+        report.findings.iter().map(|finding| finding.severity.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(severity([0.0, 220.0, 900.0, 1250.0]), ["warning"]);
+    assert_eq!(severity([0.0, 300.0, 600.0, 900.0]), ["error"]);
+}
+
+#[test]
+fn an_error_beside_a_busy_loop_is_no_echo_of_it() {
+    let error = "!GuardController reconciliation failed: no operand";
+    let busy = (0..1500).map(|turn| (f64::from(turn) * 0.04, error.into()));
+    let other = "!Failed to load serving certificate: x509: expired";
+    let rare = (1..11).map(|turn| (f64::from(turn) * 5.0, other.into()));
+    let report = scan(log_of(busy.chain(rare)));
+    let counts = report.findings.iter().map(|finding| (finding.count, finding.object.is_some()));
+    assert_eq!(counts.collect::<Vec<_>>(), [(1500, false), (10, false)]);
+}
+
+#[test]
+fn errors_at_one_time_are_one_episode() {
+    let error = "!error syncing 'shop/web': EOF";
+    let first = (0..20).map(|turn| (f64::from(turn) * 5.0, error.into()));
+    let second = (0..8).map(|turn| (f64::from(turn) * 10.0 + 2.0, error.replace("EOF", "denied")));
+    let message = &scan(log_of(first.chain(second))).findings[0].message;
+    assert!(
+        message.starts_with("The same error came 20") && !message.contains("episodes"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_controllers_error_is_not_that_of_the_object_before_it() {
+    let pass = "Syncing shop/web|!GuardController reconciliation failed: no operand";
+    let report = scan(log_of(resyncs(pass)));
+    let errors = report.objects.iter().filter(|it| it.object.is_some()).map(|it| it.errors);
+    assert_eq!(errors.collect::<Vec<_>>(), [0]);
+}
+
+#[test]
+fn a_logger_that_ends_in_controller_names_it() {
+    let line = |turn: i64| {
+        let time = Line { millis: START + turn * 20_000, ..Line::default() }.time().to_rfc3339();
+        let logger = ["dns", "route", "status"][turn as usize % 3];
+        format!(
+            "{time}\tINFO\toperator.{logger}_controller\treconciling\t{{\"request\": \"shop/web\"}}\n"
+        )
+    };
+    let report = scan((0..30).map(line).collect::<String>());
+    assert_eq!((alarms(&report), report.summary.objects), (vec![], 3));
+}
+
+#[test]
+fn a_replica_whose_log_ends_sooner_was_not_restarted() {
+    let of_pod = |pod: &str, lines: String| -> String {
+        lines.lines().map(|line| format!("[pod/op-7d9f8c6b5-{pod}/manager] {line}\n")).collect()
+    };
+    let errors = || (0..8).map(|turn| (f64::from(turn) * 10.0, "!cannot reach the API".into()));
+    let message = |second_starts: f64| {
+        let second = [second_starts, 400.0].map(|at| (at, "Cache is warm".into()));
+        let log = of_pod("w77tp", log_of(errors())) + &of_pod("rfpvx", log_of(second));
+        scan(log).findings.remove(0).message
+    };
+    assert!(message(1.0).contains("the errors stopped"), "{}", message(1.0));
+    assert!(message(75.0).contains("was restarted"), "{}", message(75.0));
 }
