@@ -391,8 +391,10 @@ impl Assembler {
             return Some(track);
         }
         let controller = subject.map_or_default(|subject| batch.text(subject.controller));
+        // A controller's error is not about a lease that happens to fail beside it.
         let is_anothers = |recent: &Recent| {
             !controller.is_empty()
+                && !recent.opened
                 && self.directory.tracks[recent.track as usize].identity.controller.is_empty()
         };
         if let Some(recent) =

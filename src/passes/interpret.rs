@@ -129,6 +129,12 @@ impl Sink for Interpreter<'_> {
         let mut line = line_of(marks, &fields.sums, wording);
         if let Some(child) = fields.before_generation
             && unlikely(wording.wrote && is_write_of(message.raw, child.key))
+            && subject.is_some_and(|at| {
+                !self
+                    .batch
+                    .text(self.batch.subjects[at as usize].kind)
+                    .eq_ignore_ascii_case(child.key)
+            })
         {
             // The generation that a write has given a child is no new input.
             line.generation = 0;

@@ -9,78 +9,100 @@ use super::{by_key, quoted_error};
 use crate::kinds::Kind;
 use crate::records::{Micros, SECOND};
 use crate::report::Finding;
-use crate::timelines::Timeline;
+use crate::timelines::{Log, Timeline};
 
 /// Two lines this close report one error.
 const ECHO: Micros = SECOND / 20;
+/// Each error without a controller is sought in these, so their number must be bounded.
+const MOST_TEXTS: usize = 256;
 
-/// Whether nearly every one of `times` comes with one of `others`.
-pub fn coincides(times: &[Micros], others: &[Micros], whole_seconds: bool) -> bool {
-    let fits = |shift: Micros| {
-        let has_partner = |time: &Micros| {
-            others
-                .get(others.partition_point(|&other| other < time - ECHO))
-                .is_some_and(|&other| other <= time + ECHO)
-        };
-        5 * times.iter().map(|time| time + shift).filter(has_partner).count() >= 4 * times.len()
+/// Whether nearly every one of `times`, moved by `shift`, comes with one of `others`.
+fn comes_with(times: &[Micros], shift: Micros, others: &[Micros]) -> bool {
+    let has_partner = |time: &Micros| {
+        others
+            .get(others.partition_point(|&other| other < time - ECHO))
+            .is_some_and(|&other| other <= time + ECHO)
     };
-    // A much busier loop coincides with anything, if its stamps are coarse or its errors close.
+    5 * times.iter().map(|time| time + shift).filter(has_partner).count() >= 4 * times.len()
+}
+
+/// Whether they come together, and not by chance. A much busier loop coincides with anything if
+/// the stamps are whole seconds or, unless the error `is_same`, if it has hardly any gaps.
+pub fn coincides(times: &[Micros], others: &[Micros], whole_seconds: bool, is_same: bool) -> bool {
+    let is_gapless = || [-5 * ECHO, 5 * ECHO].iter().all(|&shift| comes_with(times, shift, others));
     let is_chance =
-        || others.len() > 3 * times.len() && (whole_seconds || (fits(-5 * ECHO) && fits(5 * ECHO)));
-    fits(0) && !is_chance()
+        || others.len() > 3 * times.len() && (whole_seconds || (!is_same && is_gapless()));
+    comes_with(times, 0, others) && !is_chance()
 }
 
 /// Drops the loops without an object whose errors are an object's, logged a second time. The same
-/// goes for those without a controller, whose errors are a controller's.
+/// goes for those without a controller, if a controller's error repeats their text.
 pub fn drop_echoes(findings: &mut Vec<(Finding, Option<usize>)>, timelines: &[Timeline]) {
     let loops = findings.iter().filter(|(finding, _)| finding.kind == Kind::ErrorLoop);
     let failing: IndexSet<_> = loops.filter_map(|(_, at)| *at).collect();
-    let with_object = |timeline: &Timeline| timeline.object.is_some();
-    // Timers that start with the process share their whole seconds.
-    let with_controller = |timeline: &Timeline| {
-        timeline.object.is_some() || timeline.controller.is_some() || timeline.log.whole_seconds
-    };
-    let echoes: HashSet<_> = [with_object, with_controller]
-        .into_iter()
-        .flat_map(|is_named| echoes(&failing, timelines, is_named))
-        .collect();
+    let failing = failing.into_iter().map(|at| (at, &timelines[at]));
+    let (of_objects, nameless): (Vec<_>, Vec<_>) = failing.partition(|(_, it)| it.object.is_some());
+    if nameless.is_empty() {
+        return;
+    }
+    let of_controllers = nameless.iter().filter(|(_, timeline)| timeline.controller.is_some());
+    let (of_objects, of_controllers) =
+        (Errors::by_log(&of_objects), Errors::by_log(of_controllers));
+    let mut echoes = HashSet::default();
+    for &(at, timeline) in &nameless {
+        let log = Arc::as_ptr(&timeline.log);
+        let of_controllers = of_controllers.get(&log).filter(|_| timeline.controller.is_none());
+        let mut failures = by_key(timeline.failures(), |failure| Some(failure.key));
+        for (key, text) in timeline.quotes.iter().filter_map(quoted_error) {
+            let Some(series) = failures.remove(&key) else { continue };
+            let times: Vec<_> = series.iter().map(|failure| failure.time).collect();
+            let comes_with = |others: &Errors<'_>| {
+                coincides(
+                    &times,
+                    &others.times,
+                    timeline.log.whole_seconds,
+                    others.keys.contains(&key),
+                )
+            };
+            let repeats =
+                |others: &&Errors<'_>| others.texts.iter().any(|other| other.contains(text));
+            if of_objects
+                .get(&log)
+                .into_iter()
+                .chain(of_controllers.filter(repeats))
+                .any(comes_with)
+            {
+                echoes.insert((Some(at), Some(text)));
+            }
+        }
+    }
     findings.retain(|(finding, at)| {
         finding.kind != Kind::ErrorLoop || !echoes.contains(&(*at, finding.error.as_deref()))
     });
 }
 
-/// The errors of the `failing` timelines that come with those of better named ones, each after its timeline.
-fn echoes<'t>(
-    failing: &IndexSet<usize>,
-    timelines: &'t [Timeline],
-    is_named: fn(&Timeline) -> bool,
-) -> Vec<(Option<usize>, Option<&'t str>)> {
-    let (named, nameless): (Vec<_>, Vec<_>) =
-        failing.iter().partition(|&&at| is_named(&timelines[at]));
-    let logs: HashSet<_> =
-        nameless.iter().map(|&at: &usize| Arc::as_ptr(&timelines[at].log)).collect();
-    let mut of_named: HashMap<_, Vec<Micros>> = HashMap::default();
-    for timeline in named.into_iter().map(|at| &timelines[at]) {
-        if let Some(&log) = logs.get(&Arc::as_ptr(&timeline.log)) {
-            of_named
-                .entry(log)
-                .or_default()
-                .extend(timeline.failures().iter().map(|failure| failure.time));
+/// Those of several timelines.
+#[derive(Default)]
+struct Errors<'t> {
+    times: Vec<Micros>,
+    keys: HashSet<u32>,
+    /// The first few.
+    texts: IndexSet<&'t str>,
+}
+
+impl<'t> Errors<'t> {
+    fn by_log(
+        timelines: impl IntoIterator<Item = &'t (usize, &'t Timeline)>,
+    ) -> HashMap<*const Log, Self> {
+        let mut by_log: HashMap<_, Self> = HashMap::default();
+        for (_, timeline) in timelines {
+            let Self { times, keys, texts } = by_log.entry(Arc::as_ptr(&timeline.log)).or_default();
+            times.extend(timeline.failures().iter().map(|failure| failure.time));
+            keys.extend(timeline.failures().iter().map(|failure| failure.key));
+            let quoted = timeline.quotes.iter().filter_map(quoted_error).map(|(_, text)| text);
+            texts.extend(quoted.take(MOST_TEXTS.saturating_sub(texts.len())));
         }
+        by_log.values_mut().for_each(|errors| errors.times.sort_unstable());
+        by_log
     }
-    of_named.values_mut().for_each(|times| times.sort_unstable());
-    let mut echoes = Vec::new();
-    for at in nameless {
-        let timeline = &timelines[at];
-        let Some(others) = of_named.get(&Arc::as_ptr(&timeline.log)) else { continue };
-        let mut failures = by_key(timeline.failures(), |failure| Some(failure.key));
-        for (key, text) in timeline.quotes.iter().filter_map(quoted_error) {
-            let Some(series) = failures.remove(&key) else { continue };
-            let times: Vec<_> = series.iter().map(|failure| failure.time).collect();
-            if coincides(&times, others, timeline.log.whole_seconds) {
-                echoes.push((Some(at), Some(text)));
-            }
-        }
-    }
-    echoes
 }

@@ -67,7 +67,10 @@ fn goes_on(series: &[&Failure], first: usize, at: usize, timeline: &Timeline) ->
             .rev()
             .take(8)
             .any(|earlier| earlier.progress == failure.progress);
-    let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_between_outages(series, at));
+    // Backoff and bursts have other gaps like this one; the pause between two outages has none.
+    let around = series[at.saturating_sub(24)..series.len().min(at + 24)].windows(2);
+    let is_lone = || around.filter(|pair| 5 * (pair[1].time - pair[0].time) >= gap).count() < 3;
+    let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_lone());
     successes < 2
         && !(gap >= SPORADIC * 9 / 10 && is_stale_cache(before, timeline))
         && !is_progress
@@ -75,24 +78,8 @@ fn goes_on(series: &[&Failure], first: usize, at: usize, timeline: &Timeline) ->
         && !between.clone().any(|pass| pass.has(Marks::NEW_INPUT))
 }
 
-/// Whether the long gap before the failure at `at` is a pause between two outages. Backoff has other
-/// gaps like it, and bursts that come by a timer have an equal one.
-fn is_between_outages(series: &[&Failure], at: usize) -> bool {
-    let gap_before = |at: usize| series[at].time - series[at - 1].time;
-    let gap = gap_before(at);
-    let near = |reach| {
-        (at.saturating_sub(reach).max(1)..series.len().min(at + reach + 1))
-            .filter(|&other| other != at)
-            .map(gap_before)
-    };
-    let is_lone = near(23).filter(|other| 5 * other >= gap).count() < 2;
-    let stands_out = near(1).count() == 2 && near(1).all(|next| 4 * next < gap);
-    let has_equal = near(23).any(|other| 10 * (other - gap).abs() <= gap);
-    is_lone || (stands_out && !has_equal && !series[at - 1].marks.contains(Marks::GAVE_UP))
-}
-
-/// Whether something was not found, and the framework tried again at once and got through. After
-/// other errors, such a retry may only be waiting for its next attempt.
+/// Whether a pass did not find what it had written, and the framework tried again at once and got
+/// through. After other errors, such a retry may only be waiting for its next attempt.
 fn is_stale_cache(failure: &Failure, timeline: &Timeline) -> bool {
     let mut latest = timeline.begun_by(failure.time + SECOND).iter().rev().take(8);
     let is_error = |pass: &&Pass| pass.outcome == Outcome::Error;
@@ -103,7 +90,9 @@ fn is_stale_cache(failure: &Failure, timeline: &Timeline) -> bool {
     };
     failure.is_absence
         && latest.next().is_some_and(got_through)
-        && latest.find(is_error).is_some_and(|failed| failed.has(Marks::END) && failed.id != 0)
+        && latest
+            .find(is_error)
+            .is_some_and(|failed| failed.has(Marks::END) && failed.id != 0 && failed.verbs != 0)
 }
 
 /// Joins errors that took over from each other, and drops those that only accompany another.
@@ -111,10 +100,10 @@ fn chain(episodes: Vec<Episode>, whole_seconds: bool) -> Vec<Episode> {
     let mut chains: Vec<Episode> = Vec::new();
     for episode in episodes {
         let recent = chains.len().saturating_sub(64);
-        if let Some(earlier) = chains[recent..]
-            .iter_mut()
-            .find(|earlier| coincides(&episode.times, &earlier.times, whole_seconds))
-        {
+        if let Some(earlier) = chains[recent..].iter_mut().find(|earlier| {
+            let is_same = earlier.last_key() == episode.last_key();
+            coincides(&episode.times, &earlier.times, whole_seconds, is_same)
+        }) {
             earlier.gave_up |= episode.gave_up;
             earlier.gave_up_before |= episode.gave_up_before;
             continue;

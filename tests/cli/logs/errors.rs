@@ -131,7 +131,7 @@ fn retries_after_a_few_edits_are_no_loop() {
 
 #[test]
 fn a_stale_cache_that_each_retry_clears_is_no_loop() {
-    let alarms_after = |error: &str, period: i64, message: &str, retry_after: i64| {
+    let alarms_after = |first: &str, error: &str, period: i64, message: &str, retry_after: i64| {
         let run = |turn: i64| {
             let line = |after: i64, message: &str, error: Option<&str>| Line {
                 millis: START + turn * period + after,
@@ -142,16 +142,21 @@ fn a_stale_cache_that_each_retry_clears_is_no_loop() {
                 ..Line::default()
             };
             let failed = line(0, message, Some(error));
-            [failed, line(retry_after, "Checking", None)].map(|line| zap_json(&line) + "\n")
+            [
+                Line { message: first.into(), error: None, ..failed.clone() },
+                failed,
+                line(retry_after, "Checking", None),
+            ]
+            .map(|line| zap_json(&line) + "\n")
         };
         alarms(&scan((0..12).flat_map(run).collect::<String>()))
     };
+    let absent = "Job \"backup\" not found";
     let alarms_of =
-        |period, message, after| alarms_after("Job \"backup\" not found", period, message, after);
-    assert_eq!(
-        alarms_after("migration failed", 120_000, "Reconciler error", 5),
-        ["error-loop web"]
-    );
+        |period, message, after| alarms_after("Created Job", absent, period, message, after);
+    for (first, error) in [("Created Job", "migration failed"), ("Checking", absent)] {
+        assert_eq!(alarms_after(first, error, 120_000, "Reconciler error", 5), ["error-loop web"]);
+    }
     for period in [60_000, 600_000] {
         for soon in [0, 5, 1000] {
             assert_eq!(alarms_of(period, "Reconciler error", soon), [""; 0], "{period} {soon}");

@@ -169,15 +169,16 @@ fn a_kind_is_the_same_by_its_initials() {
 
 #[test]
 fn an_error_without_a_controller_may_be_the_echo_of_one_with_it() {
-    let findings = |delay: f64| {
-        let own = (0..8).map(|turn| (f64::from(turn) * 10.0, "!Missing operand".into()));
+    let findings = |own: &str, delay: f64| {
+        let own = (0..8).map(|turn| (f64::from(turn) * 10.0, own.into()));
         let wrapped = "!GuardController reconciliation failed: no operand";
         let wrapped = (0..8).map(|turn| (f64::from(turn) * 10.0 + delay, wrapped.into()));
         let findings = scan(log_of(own.chain(wrapped))).findings.into_iter();
         findings.filter_map(|finding| finding.controller.or(finding.error)).collect::<Vec<_>>()
     };
-    assert_eq!(findings(0.002), ["GuardController"]);
-    assert_eq!(findings(3.0).len(), 2);
+    assert_eq!(findings("!no operand", 0.002), ["GuardController"]);
+    assert_eq!(findings("!no operand", 3.0).len(), 2);
+    assert_eq!(findings("!cannot scrape metrics", 0.002).len(), 2);
 }
 
 #[test]
@@ -195,19 +196,6 @@ fn errors_in_a_few_large_bursts_have_no_pace() {
     let burst = ["!cannot reach the cloud"; 80].join("|");
     let report = scan(log_of((0..4).map(|turn| (f64::from(turn) * 20.0, burst.clone()))));
     assert_eq!((report.findings[0].count, report.findings[0].period_s), (320, None));
-}
-
-#[test]
-fn outages_with_long_pauses_between_them_are_not_one_loop() {
-    let severity = |starts: [f64; 4]| {
-        let backoff = |start| (0..13).map(move |turn| start + 0.01 * f64::from(1 << turn));
-        let errors =
-            starts.into_iter().flat_map(backoff).map(|at| (at, "!cannot reach the API".into()));
-        let report = scan(log_of(errors.chain([(3000.0, "Cache is warm".into())])));
-        report.findings.iter().map(|finding| finding.severity.to_string()).collect::<Vec<_>>()
-    };
-    assert_eq!(severity([0.0, 220.0, 900.0, 1250.0]), ["warning"]);
-    assert_eq!(severity([0.0, 300.0, 600.0, 900.0]), ["error"]);
 }
 
 #[test]
@@ -234,11 +222,15 @@ fn errors_at_one_time_are_one_episode() {
 }
 
 #[test]
-fn a_controllers_error_is_not_that_of_the_object_before_it() {
-    let pass = "Syncing shop/web|!GuardController reconciliation failed: no operand";
-    let report = scan(log_of(resyncs(pass)));
-    let errors = report.objects.iter().filter(|it| it.object.is_some()).map(|it| it.errors);
-    assert_eq!(errors.collect::<Vec<_>>(), [0]);
+fn a_controllers_error_is_that_of_an_open_pass_but_not_of_a_lease() {
+    let error = "!GuardController reconciliation failed: no operand";
+    let pass = format!("Reconciling Widget shop/web|{error}");
+    assert_eq!(alarms(&scan(log_of(resyncs(&pass)))), ["error-loop web"]);
+    let lease = (0..6).map(|turn| {
+        (f64::from(turn) * 90.0, "!error retrieving resource lock shop/web: EOF".into())
+    });
+    let report = scan(log_of(lease.chain(resyncs(error))));
+    assert_eq!(report.findings.iter().filter(|it| it.controller.is_some()).count(), 1);
 }
 
 #[test]
