@@ -296,7 +296,7 @@ impl Builder<'_> {
             progress: 0,
             marks,
             template: 0,
-            is_absence: false,
+            nature: Default::default(),
         });
         let count = failures.len() as u32;
         if is_due(count, 3) {

@@ -29,7 +29,7 @@ impl Interpreter<'_> {
             key: masked.key,
             progress: masked.progress,
             text,
-            is_absence: meaning.wording.marks.contains(Marks::GONE),
+            nature: masked.nature,
         });
         meaning.wording.marks
             & (Marks::CONFLICT | Marks::GAVE_UP | Marks::HARMLESS | Marks::SHUTDOWN)

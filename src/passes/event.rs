@@ -1,5 +1,6 @@
 //! A block's records, reduced to what the passes need.
 
+use super::masked::Nature;
 use super::naming::Named;
 use super::pass::Pass;
 use crate::profiles::word_hash;
@@ -105,7 +106,7 @@ impl Parts<'_> {
 
 #[derive(Debug)]
 pub enum Detail {
-    Failure { key: u32, progress: u32, text: Span, is_absence: bool },
+    Failure { key: u32, progress: u32, text: Span, nature: Nature },
     State(State),
     Clue(ClueKind, Span),
 }

@@ -162,7 +162,8 @@ impl Interpreter<'_> {
         let text;
         let mut guessed = false;
         let found = if let Some(object) = by_rule(false) {
-            Some(Found::surely(completed(object.named(), by_keys)))
+            let named = completed(object.named(), by_keys);
+            Some(Found { named, other: &[], mentioned: may_be_a_tag(named, fields, said) })
         } else if is_named || (marks.contains(Marks::ASIDE) && !failed) {
             by_keys
         } else {
@@ -219,6 +220,17 @@ fn completed<'a>(named: Named<'a>, by_keys: Option<Found<'a>>) -> Named<'a> {
         },
         None => named,
     }
+}
+
+/// In "[metrics] scraped all targets", nothing says that the prefix is an object.
+#[inline(always)]
+fn may_be_a_tag(named: Named<'_>, fields: &Fields<'_, '_>, said: &Said<'_>) -> bool {
+    said.by_prefix.is_some()
+        && named.namespace.is_empty()
+        && named.kind.is_empty()
+        && fields.pass.is_none()
+        && !said.marks.intersects(Marks::OPENING | Marks::TRAILER)
+        && !matters_alone(fields, said)
 }
 
 /// Whether a line with no object and no ID may still tell of a pass or of the process.

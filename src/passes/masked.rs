@@ -2,8 +2,8 @@
 
 use super::tokens::{Sort, parts};
 use super::wording::{Classified, Figure, classify, figure, mix};
-use crate::profiles::{Profiles, word_hash};
-use crate::records::text::lossy;
+use crate::profiles::{Marks, Profiles, word_hash};
+use crate::records::text::{contains, lossy};
 
 const LONGEST_ERROR: usize = 600;
 /// In a shorter token, words that run together cannot be told from chance.
@@ -16,10 +16,38 @@ pub struct MaskedError {
     pub key: u32,
     pub progress: u32,
     pub text: String,
+    pub nature: Nature,
+}
+
+/// Errors that tend to clear by themselves.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Nature {
+    /// Something is not found.
+    Absence,
+    /// An API server does not answer.
+    Outage,
+    #[default]
+    Other,
+}
+
+impl Nature {
+    fn of(text: &[u8], marks: Marks) -> Self {
+        // Go's client quotes the URL only if the request got no response.
+        let mut urls =
+            text.split(|&byte| byte == b'"').skip(1).filter(|it| it.starts_with(b"https://"));
+        if urls.any(|url| contains(url, b"/apis/") || contains(url, b"/api/v1/namespaces/")) {
+            Self::Outage
+        } else if marks.contains(Marks::GONE) {
+            Self::Absence
+        } else {
+            Self::Other
+        }
+    }
 }
 
 impl MaskedError {
-    pub fn of(text: &[u8], name: &[u8], profiles: &Profiles) -> Self {
+    /// `marks` are what the rules say of the text.
+    pub fn of(text: &[u8], name: &[u8], marks: Marks, profiles: &Profiles) -> Self {
         let text = &text[..text.len().min(2 * LONGEST_ERROR)];
         let list = classify(text, name, profiles);
         let mut masked = Vec::with_capacity(text.len());
@@ -54,7 +82,12 @@ impl MaskedError {
         }
         masked.truncate(LONGEST_ERROR);
         masked.iter_mut().filter(|byte| byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
-        Self { key: key as u32, progress: progress as u32, text: lossy(masked.trim_ascii()) }
+        Self {
+            key: key as u32,
+            progress: progress as u32,
+            text: lossy(masked.trim_ascii()),
+            nature: Nature::of(text, marks),
+        }
     }
 }
 
@@ -120,8 +153,9 @@ mod tests {
     #[test]
     fn errors_are_the_same_once_what_varies_is_masked() {
         let profiles = Profiles::default();
-        let masked =
-            |text: &str, name: &str| MaskedError::of(text.as_bytes(), name.as_bytes(), &profiles);
+        let masked = |text: &str, name: &str| {
+            MaskedError::of(text.as_bytes(), name.as_bytes(), Marks::empty(), &profiles)
+        };
         let one = masked(
             "read udp 10.1.0.2:4358->10.0.0.10:53 for pod web-x7k2m after 1.5s (attempt 3)",
             "web",
@@ -139,7 +173,7 @@ mod tests {
     #[test]
     fn a_clock_and_a_random_token_are_masked_but_no_code() {
         let text = "InvalidSubnetID.NotFoundInThisVPC at 10:00:31Z: q7Zp/Kd2+wXy9RbT0aLm4nVe8UcJ=";
-        let masked = MaskedError::of(text.as_bytes(), b"", &Profiles::default());
+        let masked = MaskedError::of(text.as_bytes(), b"", Marks::empty(), &Profiles::default());
         assert_eq!(masked.text, "InvalidSubnetID.NotFoundInThisVPC at *: *=");
     }
 }

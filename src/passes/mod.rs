@@ -43,6 +43,7 @@ pub(crate) use directory::controller_stem;
 pub(crate) use event::{Batch, ClueKind};
 pub(crate) use forget::{Forgetful, Plan, next_forgetting};
 pub(crate) use interpret::interpret;
+pub(crate) use masked::Nature;
 pub(crate) use pass::{Outcome, Pass};
 pub(crate) use prefetch::prefetch_finished;
 pub(crate) use process::{Process, Stretch};

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::changes::Changes;
 use super::event::{Batch, ClueKind, Detail};
+use super::masked::Nature;
 use super::pass::Pass;
 use super::quotes::{self, Line, Quote, Topic, is_due};
 use super::segment::{PAUSE, Segmenter};
@@ -37,8 +38,7 @@ pub struct Failure {
     pub marks: Marks,
     /// Tells the several lines that report one error apart.
     pub template: u16,
-    /// It says that something is not found.
-    pub is_absence: bool,
+    pub nature: Nature,
 }
 
 #[derive(Clone, Debug)]
@@ -181,14 +181,14 @@ impl Track {
         for detail in details {
             let extras = self.extras.get_or_insert_default();
             match *detail {
-                Detail::Failure { key, progress, text, is_absence } if line.is_timed() => {
+                Detail::Failure { key, progress, text, nature } if line.is_timed() => {
                     let failure = Failure {
                         time: line.start,
                         key,
                         progress,
                         marks: line.marks,
                         template: line.last_template,
-                        is_absence,
+                        nature,
                     };
                     push_lean(&mut extras.failures, failure);
                     let key = if line.has(Marks::CONFLICT) { CONFLICT_KEY } else { key };

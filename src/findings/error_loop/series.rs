@@ -2,11 +2,15 @@
 
 use super::echoes::coincides;
 use super::episode::{Cause, Episode, SPORADIC};
-use crate::passes::{Failure, LONGEST_RETRY, Outcome, Pass};
+use crate::passes::{Failure, LONGEST_RETRY, Nature, Outcome, Pass};
 use crate::profiles::Marks;
-use crate::records::SECOND;
+use crate::records::{Micros, SECOND};
 use crate::settings::Thresholds;
 use crate::timelines::Timeline;
+
+/// Those of client-go's work queue, with some slack.
+const FIRST_DELAY: Micros = SECOND / 180;
+const LONGEST_DELAY: Micros = 1100 * SECOND;
 
 /// In the order of their beginnings.
 pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Episode> {
@@ -69,13 +73,24 @@ fn goes_on(series: &[&Failure], first: usize, at: usize, timeline: &Timeline) ->
             .any(|earlier| earlier.progress == failure.progress);
     // Backoff and bursts have other gaps like this one; the pause between two outages has none.
     let around = series[at.saturating_sub(24)..series.len().min(at + 24)].windows(2);
-    let is_lone = || around.filter(|pair| 5 * (pair[1].time - pair[0].time) >= gap).count() < 3;
-    let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_lone());
+    let gaps = around.map(|pair| pair[1].time - pair[0].time);
+    let is_lone = || gaps.clone().filter(|other| 5 * other >= gap).count() < 3;
+    let is_timer = || gaps.clone().filter(|other| 50 * (other - gap).abs() <= gap).count() > 1;
+    let is_pause = || is_lone() || (ends_an_outage(&series[first..at], gap) && !is_timer());
+    let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_pause());
     successes < 2
         && !(gap >= SPORADIC * 9 / 10 && is_stale_cache(before, timeline))
         && !is_progress
         && !fell_silent
         && !between.clone().any(|pass| pass.has(Marks::NEW_INPUT))
+}
+
+/// Whether this `gap` after an episode is too long for a client that still has no API server. Each
+/// failure doubles a work queue's delay, also one that a watch event brought on early.
+fn ends_an_outage(episode: &[&Failure], gap: Micros) -> bool {
+    let [.., earlier, last] = episode else { return false };
+    let longest_wait = (FIRST_DELAY << (episode.len() - 1).min(20)).min(LONGEST_DELAY);
+    last.nature == Nature::Outage && gap > longest_wait.max(4 * (last.time - earlier.time))
 }
 
 /// Whether a pass did not find what it had written, and the framework tried again at once and got
@@ -88,7 +103,7 @@ fn is_stale_cache(failure: &Failure, timeline: &Timeline) -> bool {
             && !retry.has(Marks::DECLINING | Marks::TROUBLE)
             && retry.start >= failure.time
     };
-    failure.is_absence
+    failure.nature == Nature::Absence
         && latest.next().is_some_and(got_through)
         && latest
             .find(is_error)

@@ -268,7 +268,7 @@ impl Memory {
             let Applied { marks, captured, prefix } = apply_all(&profiles.lines, &text);
             let wording = Wording { marks, ..Wording::default() };
             let meaning = Meaning { wording, captured, guess: naming::guess(&text, profiles) };
-            Rc::new((MaskedError::of(&text[prefix..], name, profiles), meaning))
+            Rc::new((MaskedError::of(&text[prefix..], name, marks, profiles), meaning))
         })
     }
 }

@@ -260,3 +260,34 @@ fn a_replica_whose_log_ends_sooner_was_not_restarted() {
     assert!(message(1.0).contains("the errors stopped"), "{}", message(1.0));
     assert!(message(75.0).contains("was restarted"), "{}", message(75.0));
 }
+
+#[test]
+fn a_tag_in_brackets_is_no_object() {
+    let alarms_of = |pass: &str| {
+        alarms(&scan(log_of((0..30).map(|turn| (f64::from(turn) * 10.0, pass.into())))))
+    };
+    assert_eq!(alarms_of("[metrics] scraped all targets"), [""; 0]);
+    for pass in ["[shop/web] looked around", "[web] looked around|[web] Timer 'poll' succeeded."] {
+        assert_eq!(alarms_of(pass), ["noop-loop web"], "{pass}");
+    }
+}
+
+#[test]
+fn outages_of_the_api_server_count_one_by_one() {
+    // Each burst is its start and its number of errors.
+    let count = |url: &str, bursts: [(f64, i32); 4]| {
+        let error = format!("!cannot sync: Get \"https://10.0.0.1{url}\": connection refused");
+        let burst =
+            |(start, errors)| (0..errors).map(move |turn: i32| start + 8.0 * f64::from(turn));
+        let errors = bursts.into_iter().flat_map(burst).map(|at| (at, error.clone()));
+        scan(log_of(errors)).findings[0].count
+    };
+    let outages = [0.0, 260.0, 900.0, 1250.0].map(|start| (start, 6));
+    assert_eq!(count("/apis/apps/v1/deployments", outages), 6);
+    assert_eq!(count("/v2/catalog", outages), 24);
+    let by_timer = [0.0, 300.0, 600.0, 900.0].map(|start| (start, 6));
+    assert_eq!(count("/apis/apps/v1/deployments", by_timer), 24);
+    // Watch events have raised the delay to its cap.
+    let backoff = [(0.0, 20), (620.0, 4), (1600.0, 4), (2400.0, 4)];
+    assert_eq!(count("/apis/apps/v1/deployments", backoff), 32);
+}
