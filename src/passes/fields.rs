@@ -1,12 +1,13 @@
 //! Sorts a record's fields by what their keys stand for.
 
+use branches::unlikely;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::ClueKind;
 use super::meaning::Key;
 use super::memory::Memory;
 use super::naming::{Named, may_be_qualified};
-use super::wording::{mix, short};
+use super::wording::{Wording, mix, short};
 use crate::profiles::{Marks, Profiles, Role};
 use crate::records::text::position;
 use crate::records::{Field, Record, Shape, Value};
@@ -313,6 +314,9 @@ impl<'r, 'a> Fields<'r, 'a> {
             _ => {}
         }
         self.child = if key.is_kind { Some(field) } else { self.child };
+        if unlikely(self.taken & NAMING == 0) && may_be_qualified(value) {
+            return self.sums.add_wording(key, &memory.qualified(value, profiles).wording);
+        }
         self.sums.add(key, value, memory, profiles);
     }
 }
@@ -341,7 +345,11 @@ pub fn is_condition_status(value: &[u8]) -> bool {
 impl Sums {
     #[inline(never)]
     fn add(&mut self, key: Key, value: Value<'_>, memory: &mut Memory, profiles: &Profiles) {
-        let wording = memory.value(value, profiles);
+        self.add_wording(key, &memory.value(value, profiles));
+    }
+
+    #[inline(always)]
+    fn add_wording(&mut self, key: Key, wording: &Wording) {
         let words = u64::from(wording.template) << 32 | u64::from(wording.values);
         self.values = self.values.wrapping_add(mix(key.hash(), words) as u32);
         self.progress = self.progress.wrapping_add(wording.progress);

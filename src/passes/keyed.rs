@@ -112,7 +112,7 @@ impl<'r, 'a> Fields<'r, 'a> {
         // zap writes a logger's own fields first, so a `name` after `widget=shop/web` is a child's.
         let by_context = || {
             let first = record.fields.first().filter(|_| !replaced && self.name.is_some())?;
-            memory.unmistakable(first.value).filter(|_| {
+            memory.unmistakable(first.value, profiles).filter(|_| {
                 matches!(memory.key(first.key, profiles).role, Role::Other | Role::Part)
             })
         };
@@ -174,7 +174,8 @@ impl<'r, 'a> Fields<'r, 'a> {
             if !capital && !is_open {
                 continue;
             }
-            let (rank, mut named) = if let Some(named) = memory.unmistakable(field.value) {
+            let (rank, mut named) = if let Some(named) = memory.unmistakable(field.value, profiles)
+            {
                 (Rank::Qualified, named)
             } else if let Some(named) = Named::parse(field.value).filter(|named| {
                 named.namespace.is_empty()

@@ -38,6 +38,24 @@ impl Default for Keys {
     }
 }
 
+/// A value such as `shop/web`, which the lines of a pass without an ID all repeat.
+#[derive(Clone, Copy, Default)]
+pub struct Qualified {
+    print: u64,
+    pub wording: Wording,
+    /// Those of [`Named::unmistakable`].
+    places: Option<Places>,
+}
+
+/// The latest, by the first byte of their hashes.
+struct Latest(Box<[Qualified; 256]>);
+
+impl Default for Latest {
+    fn default() -> Self {
+        Self(Box::new([Qualified::default(); 256]))
+    }
+}
+
 #[derive(Default)]
 pub struct Memory {
     pub serial: u64,
@@ -54,6 +72,7 @@ pub struct Memory {
     singles: HashMap<u64, Meaning>,
     values: HashMap<u64, Option<Form>>,
     references: HashMap<u64, Option<Places>>,
+    qualified: Latest,
     loggers: HashMap<u64, (Marks, Option<Rc<Captured>>)>,
     prefixes: HashMap<u64, Option<Rc<Captured>>>,
     errors: HashMap<u64, Rc<(MaskedError, Meaning)>>,
@@ -245,14 +264,30 @@ impl Memory {
 
     /// [`Named::unmistakable`], which takes many steps.
     #[inline(always)]
-    pub fn unmistakable<'a>(&mut self, value: Value<'a>) -> Option<Named<'a>> {
+    pub fn unmistakable<'a>(&mut self, value: Value<'a>, profiles: &Profiles) -> Option<Named<'a>> {
         if !naming::may_be_qualified(value) {
             return None;
         } else if value.raw.len() > FARTHEST_PLACE {
             return Named::unmistakable(value);
         }
+        Some(Named::at(self.qualified(value, profiles).places?, value.raw))
+    }
+
+    #[inline(always)]
+    pub fn qualified(&mut self, value: Value<'_>, profiles: &Profiles) -> &Qualified {
+        let print = fingerprint(value.raw) << 2 | 2 | u64::from(value.shape == Shape::Escaped);
+        let slot = (print >> 56) as usize;
+        if self.qualified.0[slot].print != print {
+            self.qualified.0[slot] = self.read_qualified(value, print, profiles);
+        }
+        &self.qualified.0[slot]
+    }
+
+    #[inline(never)]
+    fn read_qualified(&mut self, value: Value<'_>, print: u64, profiles: &Profiles) -> Qualified {
         let find = || Named::unmistakable(value)?.places_in(value.raw);
-        Some(Named::at(recall(&mut self.references, shape_of(value), find)?, value.raw))
+        let places = recall(&mut self.references, shape_of(value), find);
+        Qualified { print, wording: self.value(value, profiles), places }
     }
 
     /// The masked form of an error, and what the rules say of it.

@@ -115,7 +115,7 @@ fn what_is_remembered_equals_a_fresh_reading() {
         let remembered = (
             describe(memory.message(value, &profiles), bytes),
             memory.value(value, &profiles),
-            memory.unmistakable(value),
+            memory.unmistakable(value, &profiles),
         );
         let fresh = (
             describe(read(bytes, &profiles), bytes),
@@ -162,7 +162,10 @@ fn escapes_change_no_reading() {
 fn what_lies_beyond_64_kib_is_still_read() {
     let (profiles, mut memory) = (Profiles::default(), Memory::new(0));
     let object = format!(r#"{{"data":"{}","name":"web","namespace":"shop"}}"#, "a".repeat(70_000));
-    assert_eq!(memory.unmistakable(Value::bare(object.as_bytes())).unwrap().name, b"web");
+    assert_eq!(
+        memory.unmistakable(Value::bare(object.as_bytes()), &profiles).unwrap().name,
+        b"web"
+    );
     let text =
         format!("Reconciliation #1({}) Kafka(a/b): {}7 rows", "a".repeat(65_480), "so ".repeat(40));
     assert_eq!(memory.message(Value::bare(text.as_bytes()), &profiles).wording.numbers, 7.0);
