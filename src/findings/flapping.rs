@@ -11,6 +11,9 @@ use crate::report::Finding;
 use crate::settings::Thresholds;
 use crate::timelines::{Rhythm, Timeline, median};
 
+/// The numbers of phases in a cycle that is too long to be a swing.
+const LONG_CYCLES: std::ops::RangeInclusive<usize> = 4..=8;
+
 pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span)> {
     if timeline.changes().len() <= limits.flap_changes {
         return None;
@@ -34,6 +37,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
         .iter()
         .flat_map(|series| swings(series, limits))
         .filter(|run| !follows_edits(run, timeline))
+        .chain(subjects.iter().flat_map(|series| failing_cycles(series, limits)))
         .collect();
     // The first entry is the value from which it began to swing.
     let span = |run: &[&Change]| (run[1].time, run[run.len() - 1].time);
@@ -145,6 +149,31 @@ fn swings<'a, 'c>(series: &'a [&'c Change], limits: &Thresholds) -> Vec<&'a [&'c
         at += 1;
     }
     swings
+}
+
+/// Longer cycles of phases. Each edit or run of a schedule goes through one too, but not through a failure.
+fn failing_cycles<'a, 'c>(series: &'a [&'c Change], limits: &Thresholds) -> Vec<&'a [&'c Change]> {
+    let is_failure = |change: &&Change| {
+        let value = change.value().to_ascii_lowercase();
+        ["fail", "error", "degraded"].iter().any(|word| value.contains(word))
+    };
+    let window = micros(limits.flap_window);
+    let failures: Vec<_> = (0..series.len()).filter(|&at| is_failure(&series[at])).collect();
+    let is_cycle = |&from: &usize, &to: &usize| {
+        LONG_CYCLES.contains(&(to - from)) && series[to].time - series[from].time <= window
+    };
+    let is_frequent = |failures: &&[usize]| {
+        let span = |some: &[usize]| series[some[some.len() - 1]].time - series[some[0]].time;
+        failures.windows(limits.flap_changes.max(2)).any(|some| span(some) <= window)
+    };
+    let cycles = failures.chunk_by(is_cycle).filter(is_frequent);
+    let reach = |failures: &[usize]| {
+        let (first, last) = (failures[0], failures[failures.len() - 1]);
+        let len = last - failures[failures.len() - 2];
+        let goes_on = |&at: &usize| series[at].value() == series[at - len].value();
+        &series[first..=(last..series.len()).take_while(goes_on).last().unwrap_or(last)]
+    };
+    cycles.map(reach).collect()
 }
 
 /// How long each state held, and its reasons.

@@ -126,6 +126,7 @@ impl<'a> Named<'a> {
         let common = [
             &b"application"[..],
             b"text",
+            b"add",
             b"and",
             b"net",
             b"tcp",
@@ -323,7 +324,13 @@ impl<'a> Words<'a, '_> {
         if named.kind.is_empty() {
             named.kind = self.kind_before(at);
         }
-        Some(Candidate { named, declared: self.verb.is_some_and(|verb| verb < at || at <= 1) })
+        // "Widget: shop/web, still need sync"
+        let is_heading = at == 1
+            && self.after(0).starts_with(b":")
+            && self.text[0].is_ascii_uppercase()
+            && (2..6).any(|at| self.classes(at).has(Class::Reconcile));
+        let declared = is_heading || self.verb.is_some_and(|verb| verb < at || at <= 1);
+        Some(Candidate { named, declared })
     }
 
     /// "web-0: reconciling Machine".
@@ -467,6 +474,8 @@ mod tests {
             "Error syncing pod shop/web",
             "Starting processing key: \"shop/web\"",
             "Widget shop/web synced",
+            "TidbCluster: shop/web, still need sync: no leader",
+            "handle add/update pod shop/web",
             "Reconciling Widget resource web in namespace shop",
             "Reconciling the Widget named web in shop",
             "Reconciling Widget in namespace shop with name web",

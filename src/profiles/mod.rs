@@ -19,7 +19,7 @@ macro_rules! built_in {
 }
 
 /// Later profiles take precedence over earlier ones.
-const BUILT_IN: [(&str, &str); 25] = built_in![
+const BUILT_IN: [(&str, &str); 26] = built_in![
     "common",
     "client-go",
     "controller-runtime",
@@ -40,6 +40,7 @@ const BUILT_IN: [(&str, &str); 25] = built_in![
     "prometheus-operator",
     "rook",
     "longhorn",
+    "kubevirt",
     "eck",
     "karpenter",
     "external-secrets",

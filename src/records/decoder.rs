@@ -313,7 +313,13 @@ impl<S: Sink> Decoder<'_, S> {
         self.select_stream(&envelope);
         let trimmed = line.trim_ascii();
         let pending = &mut self.pending[self.place.stream];
-        if pending.klog.first.is_some() {
+        // Markdown's code blocks and quoted mail are indented.
+        let is_indented = || line.starts_with(b" ") && wrappers::wraps_record(trimmed, envelope);
+        // A value goes on only behind the wrapper that it began in.
+        let lacks_wrapper =
+            |(_, time): &(Place, Stamp)| !time.is_missing() && envelope.time.is_missing();
+        if pending.klog.first.as_ref().is_some_and(|first| !(lacks_wrapper(first) && is_indented()))
+        {
             let closes = trimmed.starts_with(b">") && !line.starts_with(b"\t");
             pending.klog.text.extend_from_slice(if closes { b"\n " } else { b"\n\t" });
             pending.klog.text.extend_from_slice(trimmed);
@@ -331,8 +337,7 @@ impl<S: Sink> Decoder<'_, S> {
             pending.in_trace = true;
             self.sink.crash(&self.place);
             self.tally.continuations += 1;
-        } else if line[0] == b' ' && wrappers::wraps_record(trimmed, envelope) {
-            // Markdown's code blocks and quoted mail are indented.
+        } else if is_indented() {
             self.line(trimmed, envelope, depth + 1);
         } else if pending.in_trace
             || (pending.in_printf && envelope.time.is_missing())

@@ -105,11 +105,25 @@ pub fn after_time<'a>(
     journal_origin(text, envelope)
         .or_else(|| cloudwatch_origin(time, text, envelope))
         .or_else(|| loki_labels(text, envelope))
+        .or_else(|| after_zone(text))
+}
+
+/// Google's console copies an entry as its time, the name of a zone and its JSON.
+fn after_zone(text: &[u8]) -> Option<&[u8]> {
+    let (zone, rest) = first_word(text.strip_prefix(b" ")?);
+    let is_zone = (3..=5).contains(&zone.len()) && zone.iter().all(u8::is_ascii_uppercase);
+    (is_zone && zone.ends_with(b"T") && rest.starts_with(b"{\"")).then_some(rest)
+}
+
+/// `unit[7]: `
+fn process(text: &[u8]) -> Parsed<'_, &[u8]> {
+    let unit = take_till1(|b| matches!(b, b' ' | b'['));
+    terminated(unit, (char('['), digit1, tag("]:"), opt(char(' ')))).parse(text)
 }
 
 fn journal_origin<'a>(text: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
     let word = || preceded(char(' '), take_till1(|b| matches!(b, b' ' | b'[')));
-    let process = || terminated(word(), (char('['), digit1, tag("]:"), opt(char(' '))));
+    let process = || preceded(char(' '), process);
     let zone = (
         char(' '),
         take_while_m_n(3, 5, |b: u8| b.is_ascii_uppercase() || b"+-0123456789".contains(&b)),
@@ -160,19 +174,28 @@ pub fn prefix<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8
                 (tag("[pod/"), part(b'/'), char('/'), part(b']'), char(']'), opt(char(' ')))
                     .parse(line);
             let Ok((rest, (_, pod, _, container, _, _))) = kubectl else {
-                return journal_origin(after_uptime(line)?, envelope);
+                return match after_uptime(line) {
+                    Some(rest) => journal_origin(rest, envelope),
+                    None => bracketed_pod(line, envelope),
+                };
             };
             (envelope.pod, envelope.container) = (pod, container);
             Some(rest)
         }
         // Concatenated files, and GitHub's steps, leave a BOM inside the text.
         0xEF => line.strip_prefix("\u{feff}".as_bytes()),
+        // The frame of a terminal's pane, as k9s draws it.
+        0xE2 => {
+            Some(line.strip_prefix("│ ".as_bytes())?.trim_suffix("│".as_bytes()).trim_ascii_end())
+        }
         b' ' | b'\t' => None,
         // `journalctl -o short-full` puts the weekday before the date.
         b'F'..=b'W' if let Some(dated) = after_weekday(line) => Some(dated),
         _ => stern(line, envelope)
             .or_else(|| envelope.time.is_missing().then(|| github_step(line)).flatten())
-            .or_else(|| tagged(line, envelope)),
+            .or_else(|| tagged(line, envelope))
+            .or_else(|| syslog_tag(line, envelope))
+            .or_else(|| pod_alone(line, envelope)),
     }
 }
 
@@ -215,7 +238,8 @@ fn stern<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
         is_object_name(name).then_some((name, rest))
     };
     let (first, rest) = name(line)?;
-    let (second, after_two) = name(rest)?;
+    // A date would pass for the name of a container.
+    let (second, after_two) = name(rest).filter(|_| !starts_record(rest))?;
     let third = name(after_two);
     // Before a line with no header, only the look of a pod's name tells the prefix from words.
     let with_namespace = !starts_record(after_two)
@@ -231,6 +255,38 @@ fn stern<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
     }
     (envelope.pod, envelope.container) = (first, second);
     Some(after_two)
+}
+
+/// stern's `pod ` where it leaves out the container.
+fn pod_alone<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let (pod, rest) = split_once(line, b' ')?;
+    let fits = is_pod_name(pod)
+        && is_object_name(pod)
+        && (starts_record(rest) || envelope.time.is_missing());
+    fits.then(|| {
+        envelope.pod = pod;
+        rest
+    })
+}
+
+/// kubetail's `[pod] `.
+fn bracketed_pod<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let (pod, rest) = split_once(&line[1..], b']')?;
+    let rest = rest.strip_prefix(b" ")?;
+    // kopf's `[name] ` looks the same, but only a wrapper's time comes before that.
+    (is_pod_name(pod) && is_object_name(pod) && (starts_record(rest) || envelope.time.is_missing()))
+        .then(|| {
+            envelope.pod = pod;
+            rest
+        })
+}
+
+/// `unit[7]: `, which is left of journald's prefix once its time and host are cut off.
+fn syslog_tag<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    // The lines of klog's traces start with `Trace[7]: `.
+    let (rest, unit) = process(line).ok().filter(|(_, unit)| is_object_name(unit))?;
+    envelope.container = unit;
+    Some(rest)
 }
 
 /// `job⇥step⇥` from `gh run view --log`, also after its tabs became blanks.

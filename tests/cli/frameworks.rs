@@ -55,6 +55,7 @@ profiles![
     prometheus_operator,
     rook,
     longhorn,
+    kubevirt,
     strimzi,
 ];
 

@@ -179,3 +179,24 @@ fn the_generation_that_a_write_gives_a_child_is_no_new_input() {
         assert_eq!(alarms_of(message, after), [""; 0], "{message}");
     }
 }
+
+#[test]
+fn a_long_cycle_of_phases_flaps_if_it_goes_through_a_failure() {
+    let alarms_of = |last: &'static str, gap: i64| {
+        let line = |turn: i64| {
+            let phase = ["Pending", "InstallReady", "Installing", last][turn as usize % 4];
+            zap_json(&Line {
+                millis: START + turn * gap,
+                name: "web".into(),
+                id: format!("id-{turn}"),
+                message: "Checking".into(),
+                fields: vec![("phase", phase.into())],
+                error: None,
+            })
+        };
+        alarms(&scan((0..22).map(|turn| line(turn) + "\n").collect::<String>()))
+    };
+    assert_eq!(alarms_of("Failed", 10_000), ["flapping web"]);
+    assert_eq!(alarms_of("Failed", 100_000), [""; 0]);
+    assert_eq!(alarms_of("Succeeded", 10_000), [""; 0]);
+}

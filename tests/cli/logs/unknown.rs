@@ -291,3 +291,13 @@ fn outages_of_the_api_server_count_one_by_one() {
     let backoff = [(0.0, 20), (620.0, 4), (1600.0, 4), (2400.0, 4)];
     assert_eq!(count("/apis/apps/v1/deployments", backoff), 32);
 }
+
+#[test]
+fn a_zone_between_a_time_and_its_json_is_no_message() {
+    let line = |turn: i64| {
+        let time = Line { millis: START + turn * 10_000, ..Line::default() }.time();
+        let entry = r#"{"level":"info","msg":"Reconciling","namespace":"shop","name":"web"}"#;
+        format!("{} EDT {entry}\n", time.format("%F %T%.3f"))
+    };
+    assert_eq!(alarms(&scan((0..12).map(line).collect::<String>())), ["noop-loop web"]);
+}

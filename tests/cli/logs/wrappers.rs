@@ -11,7 +11,7 @@ pub type Saver = fn(&str) -> Vec<u8>;
 
 const POD: &str = "gadgets-7c9d8f6b54-x7k2m";
 
-pub const WRAPPERS: [(&str, Wrapper); 24] = [
+pub const WRAPPERS: [(&str, Wrapper); 28] = [
     ("none", |text, _| text.into()),
     ("cri", |text, line| format!("{} stderr F {text}", rfc3339(line))),
     ("cri-partial", |text, line| {
@@ -23,6 +23,10 @@ pub const WRAPPERS: [(&str, Wrapper); 24] = [
     ("prefix", |text, _| format!("[pod/{POD}/manager] {text}")),
     ("prefix-timestamps", |text, line| format!("[pod/{POD}/manager] {} {text}", rfc3339(line))),
     ("stern", |text, _| format!("ops {POD} manager {text}")),
+    ("stern-pod", |text, _| format!("{POD} {text}")),
+    ("kubetail", |text, _| format!("[{POD}] {text}")),
+    ("k9s", |text, _| format!("│ {text}    │")),
+    ("syslog-tag", |text, _| format!("gadgets[7]: {text}")),
     ("stern-json", |text, _| {
         json!({"message": text, "nodeName": "a", "namespace": "ops", "podName": POD, "containerName": "manager"}).to_string()
     }),
