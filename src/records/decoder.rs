@@ -308,18 +308,30 @@ impl<S: Sink> Decoder<'_, S> {
         }
     }
 
+    /// Markdown's code blocks and quoted mail are indented, but so are the lines of klog's values.
+    /// A value goes on only behind the wrapper that it began in.
+    fn is_indented(&self, text: &[u8], envelope: Envelope<'_>) -> bool {
+        if let Some((_, began)) = &self.pending[self.place.stream].klog.first {
+            let lacks_time = !began.is_missing() && envelope.time.is_missing();
+            return (lacks_time && wrappers::wraps_record(text, envelope))
+                || text.starts_with("│ ".as_bytes());
+        }
+        let mut inner = envelope;
+        let continues = |rest: &[u8]| rest.starts_with(b"\t") || rest.starts_with(b" >");
+        wrappers::wraps_record(text, envelope)
+            || wrappers::prefix(text, &mut inner).is_some_and(continues)
+    }
+
     /// A line with no header.
     fn text(&mut self, line: &[u8], envelope: Envelope<'_>, depth: u8) {
         self.select_stream(&envelope);
         let trimmed = line.trim_ascii();
+        if line.starts_with(b" ") && self.is_indented(trimmed, envelope) {
+            // A piece of a split line may end in a blank.
+            return self.line(line.trim_ascii_start(), envelope, depth + 1);
+        }
         let pending = &mut self.pending[self.place.stream];
-        // Markdown's code blocks and quoted mail are indented.
-        let is_indented = || line.starts_with(b" ") && wrappers::wraps_record(trimmed, envelope);
-        // A value goes on only behind the wrapper that it began in.
-        let lacks_wrapper =
-            |(_, time): &(Place, Stamp)| !time.is_missing() && envelope.time.is_missing();
-        if pending.klog.first.as_ref().is_some_and(|first| !(lacks_wrapper(first) && is_indented()))
-        {
+        if pending.klog.first.is_some() {
             let closes = trimmed.starts_with(b">") && !line.starts_with(b"\t");
             pending.klog.text.extend_from_slice(if closes { b"\n " } else { b"\n\t" });
             pending.klog.text.extend_from_slice(trimmed);
@@ -337,8 +349,6 @@ impl<S: Sink> Decoder<'_, S> {
             pending.in_trace = true;
             self.sink.crash(&self.place);
             self.tally.continuations += 1;
-        } else if is_indented() {
-            self.line(trimmed, envelope, depth + 1);
         } else if pending.in_trace
             || (pending.in_printf && envelope.time.is_missing())
             || is_trace(line)

@@ -69,6 +69,20 @@ fn every_syntax_in_every_saved_form() {
 }
 
 #[test]
+fn indented_lines_keep_values_of_several_lines_and_the_blanks_of_split_ones() {
+    let (_, indent) = SAVERS.into_iter().find(|(form, _)| *form == "indented").unwrap();
+    for (seed, (name, syntax)) in (0..).zip(syntaxes::ALL) {
+        if ["klog", "spring"].contains(&name) {
+            let history = History::new(seed + 101, 10, seed % 2 == 0);
+            let logs = WRAPPERS.into_iter().map(|(outer, wrapper)| {
+                (format!("{name} in {outer}"), indent(&write(&history.lines, syntax, wrapper)))
+            });
+            assert_all_right(&history, logs);
+        }
+    }
+}
+
+#[test]
 fn other_words_names_and_times_give_the_same_findings() {
     for seed in 0..24 {
         let mut history = History::new(seed, 10, seed % 8 < 4);
