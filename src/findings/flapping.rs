@@ -37,7 +37,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Option<(Finding, Span
         .iter()
         .flat_map(|series| swings(series, limits))
         .filter(|run| !follows_edits(run, timeline))
-        .chain(subjects.iter().flat_map(|series| failing_cycles(series, limits)))
+        .chain(subjects.iter().flat_map(|series| failing_cycles(series, timeline, limits)))
         .collect();
     // The first entry is the value from which it began to swing.
     let span = |run: &[&Change]| (run[1].time, run[run.len() - 1].time);
@@ -152,15 +152,25 @@ fn swings<'a, 'c>(series: &'a [&'c Change], limits: &Thresholds) -> Vec<&'a [&'c
 }
 
 /// Longer cycles of phases. Each edit or run of a schedule goes through one too, but not through a failure.
-fn failing_cycles<'a, 'c>(series: &'a [&'c Change], limits: &Thresholds) -> Vec<&'a [&'c Change]> {
+fn failing_cycles<'a, 'c>(
+    series: &'a [&'c Change],
+    timeline: &Timeline,
+    limits: &Thresholds,
+) -> Vec<&'a [&'c Change]> {
     let is_failure = |change: &&Change| {
         let value = change.value().to_ascii_lowercase();
-        ["fail", "error", "degraded"].iter().any(|word| value.contains(word))
+        ["failed", "failing", "failure", "error", "degraded"]
+            .iter()
+            .any(|word| value.contains(word))
     };
     let window = micros(limits.flap_window);
     let failures: Vec<_> = (0..series.len()).filter(|&at| is_failure(&series[at])).collect();
     let is_cycle = |&from: &usize, &to: &usize| {
-        LONG_CYCLES.contains(&(to - from)) && series[to].time - series[from].time <= window
+        let (start, end) = (series[from].time, series[to].time);
+        let passes = || timeline.begun_by(end).iter().rev().take_while(|pass| pass.start > start);
+        LONG_CYCLES.contains(&(to - from))
+            && end - start <= window
+            && !passes().any(|pass| pass.has(Marks::NEW_INPUT))
     };
     let is_frequent = |failures: &&[usize]| {
         let span = |some: &[usize]| series[some[some.len() - 1]].time - series[some[0]].time;

@@ -226,6 +226,7 @@ fn completed<'a>(named: Named<'a>, by_keys: Option<Found<'a>>) -> Named<'a> {
 #[inline(always)]
 fn may_be_a_tag(named: Named<'_>, fields: &Fields<'_, '_>, said: &Said<'_>) -> bool {
     said.by_prefix.is_some()
+        && said.by_logger.is_none()
         && named.namespace.is_empty()
         && named.kind.is_empty()
         && fields.pass.is_none()

@@ -35,7 +35,8 @@ impl Nature {
         // Go's client quotes the URL only if the request got no response.
         let mut urls =
             text.split(|&byte| byte == b'"').skip(1).filter(|it| it.starts_with(b"https://"));
-        if urls.any(|url| contains(url, b"/apis/") || contains(url, b"/api/v1/namespaces/")) {
+        let is_api = |url: &[u8]| contains(url, b"/apis/") || contains(url, b"/api/v1/namespaces/");
+        if urls.any(is_api) && !contains(text, b"x509") {
             Self::Outage
         } else if marks.contains(Marks::GONE) {
             Self::Absence

@@ -126,7 +126,6 @@ impl<'a> Named<'a> {
         let common = [
             &b"application"[..],
             b"text",
-            b"add",
             b"and",
             b"net",
             b"tcp",
@@ -327,6 +326,7 @@ impl<'a> Words<'a, '_> {
         // "Widget: shop/web, still need sync"
         let is_heading = at == 1
             && self.after(0).starts_with(b":")
+            && self.after(1).starts_with(b",")
             && self.text[0].is_ascii_uppercase()
             && (2..6).any(|at| self.classes(at).has(Class::Reconcile));
         let declared = is_heading || self.verb.is_some_and(|verb| verb < at || at <= 1);
@@ -420,6 +420,8 @@ impl<'a> Words<'a, '_> {
                 let classes = self.classes(at);
                 (classes == Classes::default() || (follows_kind && classes.has(Class::Noise)))
                     && at <= verb + 2
+                    // "Syncing virtual servers web-1 in namespace shop"
+                    && !(self.marked_name(at + 1).is_some() && self.after(at) == b" ")
                     && if at == verb + 2 {
                         namespace.is_some() || (ends_clause && (is_reconcile || follows_kind))
                     } else {
@@ -475,7 +477,6 @@ mod tests {
             "Starting processing key: \"shop/web\"",
             "Widget shop/web synced",
             "TidbCluster: shop/web, still need sync: no leader",
-            "handle add/update pod shop/web",
             "Reconciling Widget resource web in namespace shop",
             "Reconciling the Widget named web in shop",
             "Reconciling Widget in namespace shop with name web",
@@ -483,6 +484,8 @@ mod tests {
         ] {
             assert_eq!(declared(text).as_deref(), Some("shop/web"), "{text}");
         }
+        let text = "Syncing virtual servers web-1 in namespace shop";
+        assert_eq!(declared(text).as_deref(), Some("shop/web-1"));
         for text in [
             "Reconciling Image: web",
             "Handling Widget \"web\"",
@@ -509,6 +512,7 @@ mod tests {
             "Reconciling custom resource status",
             "Syncing create/update requests",
             "Syncing status: degraded",
+            "Secret: shop/token is already synced",
             "Syncing status: re-syncing",
         ] {
             assert_eq!(declared(text), None, "{text}");

@@ -11,6 +11,8 @@ use crate::timelines::Timeline;
 /// Those of client-go's work queue, with some slack.
 const FIRST_DELAY: Micros = SECOND / 180;
 const LONGEST_DELAY: Micros = 1100 * SECOND;
+/// Errors within less time are one attempt and its echoes.
+const SHORTEST_OUTAGE: Micros = 10 * SECOND;
 
 /// In the order of their beginnings.
 pub fn episodes(timeline: &Timeline, limits: &Thresholds) -> Vec<Episode> {
@@ -75,7 +77,7 @@ fn goes_on(series: &[&Failure], first: usize, at: usize, timeline: &Timeline) ->
     let around = series[at.saturating_sub(24)..series.len().min(at + 24)].windows(2);
     let gaps = around.map(|pair| pair[1].time - pair[0].time);
     let is_lone = || gaps.clone().filter(|other| 5 * other >= gap).count() < 3;
-    let is_timer = || gaps.clone().filter(|other| 50 * (other - gap).abs() <= gap).count() > 1;
+    let is_timer = || gaps.clone().filter(|other| 10 * (other - gap).abs() <= gap).count() > 1;
     let is_pause = || is_lone() || (ends_an_outage(&series[first..at], gap) && !is_timer());
     let fell_silent = gap > LONGEST_RETRY || (gap > 2 * SPORADIC && is_pause());
     successes < 2
@@ -88,9 +90,12 @@ fn goes_on(series: &[&Failure], first: usize, at: usize, timeline: &Timeline) ->
 /// Whether this `gap` after an episode is too long for a client that still has no API server. Each
 /// failure doubles a work queue's delay, also one that a watch event brought on early.
 fn ends_an_outage(episode: &[&Failure], gap: Micros) -> bool {
-    let [.., earlier, last] = episode else { return false };
+    let (first, last) = (episode[0], episode[episode.len() - 1]);
     let longest_wait = (FIRST_DELAY << (episode.len() - 1).min(20)).min(LONGEST_DELAY);
-    last.nature == Nature::Outage && gap > longest_wait.max(4 * (last.time - earlier.time))
+    last.nature == Nature::Outage
+        && last.time - first.time >= SHORTEST_OUTAGE
+        && gap > longest_wait
+        && episode.windows(2).rev().take(24).all(|pair| gap > 4 * (pair[1].time - pair[0].time))
 }
 
 /// Whether a pass did not find what it had written, and the framework tried again at once and got

@@ -182,7 +182,7 @@ fn the_generation_that_a_write_gives_a_child_is_no_new_input() {
 
 #[test]
 fn a_long_cycle_of_phases_flaps_if_it_goes_through_a_failure() {
-    let alarms_of = |last: &'static str, gap: i64| {
+    let alarms_of = |last: &'static str, gap: i64, edits: i64| {
         let line = |turn: i64| {
             let phase = ["Pending", "InstallReady", "Installing", last][turn as usize % 4];
             zap_json(&Line {
@@ -190,13 +190,20 @@ fn a_long_cycle_of_phases_flaps_if_it_goes_through_a_failure() {
                 name: "web".into(),
                 id: format!("id-{turn}"),
                 message: "Checking".into(),
-                fields: vec![("phase", phase.into())],
+                fields: vec![
+                    ("phase", phase.into()),
+                    ("generation", (turn / 4 * edits).to_string()),
+                ],
                 error: None,
             })
         };
         alarms(&scan((0..22).map(|turn| line(turn) + "\n").collect::<String>()))
     };
-    assert_eq!(alarms_of("Failed", 10_000), ["flapping web"]);
-    assert_eq!(alarms_of("Failed", 100_000), [""; 0]);
-    assert_eq!(alarms_of("Succeeded", 10_000), [""; 0]);
+    assert_eq!(alarms_of("Failed", 10_000, 0), ["flapping web"]);
+    for (last, gap, edits) in
+        [("Failed", 100_000, 0), ("Failed", 10_000, 1), ("Failover", 10_000, 0)]
+    {
+        assert_eq!(alarms_of(last, gap, edits), [""; 0], "{last} {gap} {edits}");
+    }
+    assert_eq!(alarms_of("Succeeded", 10_000, 0), [""; 0]);
 }

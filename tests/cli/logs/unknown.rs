@@ -287,6 +287,8 @@ fn outages_of_the_api_server_count_one_by_one() {
     assert_eq!(count("/v2/catalog", outages), 24);
     let by_timer = [0.0, 300.0, 600.0, 900.0].map(|start| (start, 6));
     assert_eq!(count("/apis/apps/v1/deployments", by_timer), 24);
+    let attempts = [0.0, 185.0, 400.0, 580.0].map(|start| (start, 2));
+    assert_eq!(count("/apis/apps/v1/deployments", attempts), 8);
     // Watch events have raised the delay to its cap.
     let backoff = [(0.0, 20), (620.0, 4), (1600.0, 4), (2400.0, 4)];
     assert_eq!(count("/apis/apps/v1/deployments", backoff), 32);
