@@ -222,8 +222,10 @@ pub fn worst_of<T>(
 ) -> Option<(T, String)> {
     let mut count = 0;
     let worst = episodes.inspect(|_| count += 1).max_by_key(weight)?;
-    Some((
-        worst,
-        if count > 1 { format!(", in the worst of {count} episodes") } else { String::new() },
-    ))
+    Some((worst, among(count)))
+}
+
+/// What a message says of the worst of this many episodes.
+pub fn among(count: usize) -> String {
+    if count > 1 { format!(", in the worst of {count} episodes") } else { String::new() }
 }

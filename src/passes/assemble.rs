@@ -390,20 +390,20 @@ impl Assembler {
             }
             return Some(track);
         }
-        let controller = subject.map_or_default(|subject| batch.text(subject.controller));
-        // A controller's error is not about a lease that happens to fail beside it.
-        let is_anothers = |recent: &Recent| {
-            !controller.is_empty()
-                && !recent.opened
-                && self.directory.tracks[recent.track as usize].identity.controller.is_empty()
-        };
-        if let Some(recent) =
-            under_way.filter(|recent| !(line.has(Marks::FAILED) && is_anothers(recent)))
-        {
+        if let Some(recent) = under_way {
+            // A controller's error is not about a lease that happens to fail beside it.
+            let is_anothers = || {
+                line.has(Marks::FAILED)
+                    && !recent.opened
+                    && subject.is_some_and(|subject| !batch.text(subject.controller).is_empty())
+                    && self.directory.tracks[recent.track as usize].identity.controller.is_empty()
+            };
             let follows_on = line.has(Marks::FAILED | Marks::CLOSING)
                 || line.progress != 0
                 || event.details.0 < event.details.1;
-            if (tells_outcome && !line.has(Marks::FAILED)) || (recent.guessed && follows_on) {
+            if (tells_outcome && !line.has(Marks::FAILED))
+                || (recent.guessed && follows_on && !is_anothers())
+            {
                 return Some(recent.track);
             }
         }

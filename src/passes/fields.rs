@@ -120,6 +120,12 @@ impl<'r, 'a> Fields<'r, 'a> {
         self.taken & TELLING != 0
     }
 
+    /// At the end of a run, since a line on which it is stepped over would not have them.
+    #[inline(always)]
+    fn forget_parts(&mut self) {
+        (self.part, self.child, self.before_generation) = (None, None, None);
+    }
+
     /// Says whether the role was still free.
     #[inline(always)]
     fn take(&mut self, role: Role) -> bool {
@@ -193,10 +199,10 @@ impl<'r, 'a> Fields<'r, 'a> {
             self.taken |= bit(key.role);
             if key.role == Role::Pass {
                 self.to_pass = self.run(field, &record.fields[..at]);
-                (self.part, self.child, self.before_generation) = (None, None, None);
+                self.forget_parts();
             } else if bit(key.role) & FRAME != 0 && self.taken & (FRAME | UNFRAMED) == FRAME {
                 self.frame = self.run(field, &record.fields[..at]);
-                (self.part, self.child, self.before_generation) = (None, None, None);
+                self.forget_parts();
             }
         }
     }

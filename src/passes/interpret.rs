@@ -50,6 +50,14 @@ pub struct Interpreter<'a> {
 }
 
 impl Interpreter<'_> {
+    /// As "Updated Deployment" does, unless that is the subject's own `kind`, or only its status is meant.
+    #[cold]
+    fn writes_child(&self, message: &[u8], kind: &[u8], subject: u32) -> bool {
+        let has = |word: &[u8]| tokens(message).any(|token| token.text.eq_ignore_ascii_case(word));
+        let own_kind = self.batch.text(self.batch.subjects[subject as usize].kind);
+        !own_kind.eq_ignore_ascii_case(kind) && has(kind) && !has(b"status")
+    }
+
     /// A structured line that reports a Kubernetes event has the event's own text in a field.
     #[inline(never)]
     fn captured_in_event(&mut self, record: &Record<'_>) -> Option<Rc<Captured>> {
@@ -128,13 +136,8 @@ impl Sink for Interpreter<'_> {
         }
         let mut line = line_of(marks, &fields.sums, wording);
         if let Some(child) = fields.before_generation
-            && unlikely(wording.wrote && is_write_of(message.raw, child.key))
-            && subject.is_some_and(|at| {
-                !self
-                    .batch
-                    .text(self.batch.subjects[at as usize].kind)
-                    .eq_ignore_ascii_case(child.key)
-            })
+            && let Some(subject) = subject
+            && unlikely(wording.wrote && self.writes_child(message.raw, child.key, subject))
         {
             // The generation that a write has given a child is no new input.
             line.generation = 0;
@@ -218,13 +221,6 @@ fn is_failure(level: Level, marks: Marks, has_error: bool) -> bool {
     };
     let is_suspect = has_error | (level >= Level::Error) | marks.intersects(sign | Marks::CONFLICT);
     marks.contains(Marks::FAILED) | (is_suspect & !marks.contains(Marks::NOT_FAILED))
-}
-
-/// As "Updated Deployment" is, and "Updated Deployment status" is not.
-#[cold]
-fn is_write_of(message: &[u8], kind: &[u8]) -> bool {
-    let has = |word: &[u8]| tokens(message).any(|token| token.text.eq_ignore_ascii_case(word));
-    has(kind) && !has(b"status")
 }
 
 /// The line as a pass: what its fields and its message say together.

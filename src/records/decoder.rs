@@ -310,16 +310,17 @@ impl<S: Sink> Decoder<'_, S> {
 
     /// Markdown's code blocks and quoted mail are indented, but so are the lines of klog's values.
     /// A value goes on only behind the wrapper that it began in.
-    fn is_indented(&self, text: &[u8], envelope: Envelope<'_>) -> bool {
+    fn is_indented<'a>(&self, text: &'a [u8], mut envelope: Envelope<'a>) -> bool {
         if let Some((_, began)) = &self.pending[self.place.stream].klog.first {
             let lacks_time = !began.is_missing() && envelope.time.is_missing();
             return (lacks_time && wrappers::wraps_record(text, envelope))
-                || text.starts_with("│ ".as_bytes());
+                || text.starts_with(wrappers::FRAME);
         }
-        let mut inner = envelope;
-        let continues = |rest: &[u8]| rest.starts_with(b"\t") || rest.starts_with(b" >");
-        wrappers::wraps_record(text, envelope)
-            || wrappers::prefix(text, &mut inner).is_some_and(continues)
+        let is_record_or_value = |rest: &[u8]| {
+            wrappers::starts_record(rest) || rest.starts_with(b"\t") || rest.starts_with(b" >")
+        };
+        wrappers::starts_record(text)
+            || wrappers::prefix(text, &mut envelope).is_some_and(is_record_or_value)
     }
 
     /// A line with no header.

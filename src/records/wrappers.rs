@@ -13,6 +13,9 @@ use super::syntax::klog;
 use super::text::{find_either, first_word, is_object_name, is_pod_name, split_once};
 use super::time::Stamp;
 
+/// The left side of a terminal's pane, as k9s draws it.
+pub const FRAME: &[u8] = "│ ".as_bytes();
+
 /// What the wrappers around a line say of it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Envelope<'a> {
@@ -117,8 +120,10 @@ fn after_zone(text: &[u8]) -> Option<&[u8]> {
 
 /// `unit[7]: `
 fn process(text: &[u8]) -> Parsed<'_, &[u8]> {
-    let unit = take_till1(|b| matches!(b, b' ' | b'['));
-    terminated(unit, (char('['), digit1, tag("]:"), opt(char(' ')))).parse(text)
+    // Each frame of a Go stack trace comes here, and is one long word.
+    let end = find_either(text, 0, b' ', b'[').filter(|&end| end > 0).ok_or(nom::Err::Error(()))?;
+    let (unit, rest) = text.split_at(end);
+    value(unit, (char('['), digit1, tag("]:"), opt(char(' ')))).parse(rest)
 }
 
 fn journal_origin<'a>(text: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
@@ -184,10 +189,7 @@ pub fn prefix<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8
         }
         // Concatenated files, and GitHub's steps, leave a BOM inside the text.
         0xEF => line.strip_prefix("\u{feff}".as_bytes()),
-        // The frame of a terminal's pane, as k9s draws it.
-        0xE2 => {
-            Some(line.strip_prefix("│ ".as_bytes())?.trim_suffix("│".as_bytes()).trim_ascii_end())
-        }
+        0xE2 => Some(line.strip_prefix(FRAME)?.trim_suffix("│".as_bytes()).trim_ascii_end()),
         b' ' | b'\t' => None,
         // `journalctl -o short-full` puts the weekday before the date.
         b'F'..=b'W' if let Some(dated) = after_weekday(line) => Some(dated),
@@ -260,6 +262,18 @@ fn stern<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
 /// stern's `pod ` where it leaves out the container.
 fn pod_alone<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
     let (pod, rest) = split_once(line, b' ')?;
+    after_pod(pod, rest, envelope)
+}
+
+/// kubetail's `[pod] `.
+fn bracketed_pod<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
+    let (pod, rest) = split_once(&line[1..], b']')?;
+    after_pod(pod, rest.strip_prefix(b" ")?, envelope)
+}
+
+/// Gives the `rest` if `pod` is a prefix. After a wrapper's time it may begin a message instead, as
+/// kopf's `[name] ` does, so there a record must follow.
+fn after_pod<'a>(pod: &'a [u8], rest: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
     let fits = is_pod_name(pod)
         && is_object_name(pod)
         && (starts_record(rest) || envelope.time.is_missing());
@@ -267,18 +281,6 @@ fn pod_alone<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]
         envelope.pod = pod;
         rest
     })
-}
-
-/// kubetail's `[pod] `.
-fn bracketed_pod<'a>(line: &'a [u8], envelope: &mut Envelope<'a>) -> Option<&'a [u8]> {
-    let (pod, rest) = split_once(&line[1..], b']')?;
-    let rest = rest.strip_prefix(b" ")?;
-    // kopf's `[name] ` looks the same, but only a wrapper's time comes before that.
-    (is_pod_name(pod) && is_object_name(pod) && (starts_record(rest) || envelope.time.is_missing()))
-        .then(|| {
-            envelope.pod = pod;
-            rest
-        })
 }
 
 /// `unit[7]: `, which is left of journald's prefix once its time and host are cut off.

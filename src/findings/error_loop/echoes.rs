@@ -42,12 +42,11 @@ pub fn drop_echoes(findings: &mut Vec<(Finding, Option<usize>)>, timelines: &[Ti
     let failing: IndexSet<_> = loops.filter_map(|(_, at)| *at).collect();
     let failing = failing.into_iter().map(|at| (at, &timelines[at]));
     let (of_objects, nameless): (Vec<_>, Vec<_>) = failing.partition(|(_, it)| it.object.is_some());
-    if nameless.is_empty() {
-        return;
-    }
+    let logs: HashSet<_> =
+        nameless.iter().map(|(_, timeline)| Arc::as_ptr(&timeline.log)).collect();
+    let of_objects = of_objects.iter().filter(|(_, it)| logs.contains(&Arc::as_ptr(&it.log)));
     let of_controllers = nameless.iter().filter(|(_, timeline)| timeline.controller.is_some());
-    let (of_objects, of_controllers) =
-        (Errors::by_log(&of_objects), Errors::by_log(of_controllers));
+    let (of_objects, of_controllers) = (Errors::by_log(of_objects), Errors::by_log(of_controllers));
     let mut echoes = HashSet::default();
     for &(at, timeline) in &nameless {
         let log = Arc::as_ptr(&timeline.log);
@@ -56,21 +55,14 @@ pub fn drop_echoes(findings: &mut Vec<(Finding, Option<usize>)>, timelines: &[Ti
         for (key, text) in timeline.quotes.iter().filter_map(quoted_error) {
             let Some(series) = failures.remove(&key) else { continue };
             let times: Vec<_> = series.iter().map(|failure| failure.time).collect();
-            let comes_with = |others: &Errors<'_>| {
-                coincides(
-                    &times,
-                    &others.times,
-                    timeline.log.whole_seconds,
-                    others.keys.contains(&key),
-                )
+            let echoes_one_of = |others: &Errors<'_>| {
+                let is_same = others.keys.contains(&key);
+                coincides(&times, &others.times, timeline.log.whole_seconds, is_same)
             };
             let repeats =
                 |others: &&Errors<'_>| others.texts.iter().any(|other| other.contains(text));
-            if of_objects
-                .get(&log)
-                .into_iter()
-                .chain(of_controllers.filter(repeats))
-                .any(comes_with)
+            if of_objects.get(&log).is_some_and(echoes_one_of)
+                || of_controllers.filter(repeats).is_some_and(echoes_one_of)
             {
                 echoes.insert((Some(at), Some(text)));
             }

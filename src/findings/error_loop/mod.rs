@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 
 pub use self::echoes::drop_echoes;
 use self::episode::{Ending, Episode};
-use super::draft::{micros, severity, worst_of};
+use super::draft::{among, micros, severity};
 use crate::passes::{Outcome, Quote, Topic};
 use crate::report::Finding;
 use crate::settings::Thresholds;
@@ -39,7 +39,7 @@ pub fn detect(timeline: &Timeline, limits: &Thresholds) -> Vec<Finding> {
         let worst = episodes.iter().max_by_key(weight)?;
         let (start, end) = worst.span();
         let apart = episodes.iter().filter(|other| other.span().1 < start || end < other.span().0);
-        worst_of(apart.chain([worst]), weight)
+        Some((worst, among(1 + apart.count())))
     });
     if timeline.object.is_some() || !timeline.passes.is_empty() {
         return faults.map(|(episode, among)| episode.finding(timeline, &among, limits)).collect();
